@@ -1,0 +1,1 @@
+"""Speed targets, as ratios to a peer measured in the same run. Run `python -m benchmarks`."""

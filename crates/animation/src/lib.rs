@@ -1,0 +1,1 @@
+//! Sampling, blending, state machines and pose kernels.

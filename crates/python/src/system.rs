@@ -1,0 +1,33 @@
+//! Facts about this process, and the checksum that saved formats share.
+
+use pyo3::buffer::PyBuffer;
+use pyo3::prelude::*;
+
+use crate::errors::invalid;
+
+#[pyfunction]
+fn thread_count() -> usize {
+    amble_threads::count()
+}
+
+#[pyfunction]
+fn checksum(data: PyBuffer<u8>) -> PyResult<u64> {
+    Ok(xxhash_rust::xxh3::xxh3_64(bytes_of(&data)?))
+}
+
+/// The bytes of any contiguous Python buffer, without a copy.
+pub fn bytes_of(buffer: &PyBuffer<u8>) -> PyResult<&[u8]> {
+    if !buffer.is_c_contiguous() {
+        return Err(invalid("expected contiguous bytes"));
+    }
+    if buffer.len_bytes() == 0 {
+        return Ok(&[]);
+    }
+    // SAFETY: the exporter keeps these contiguous bytes in place for as long as `buffer` lives.
+    Ok(unsafe { std::slice::from_raw_parts(buffer.buf_ptr().cast(), buffer.len_bytes()) })
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(thread_count, module)?)?;
+    module.add_function(wrap_pyfunction!(checksum, module)?)
+}

@@ -1,0 +1,27 @@
+"""Immutable data that every character shares."""
+
+from amble.assets.clip import Clip
+from amble.assets.material import Image, Material, Texture
+from amble.assets.mesh import Mesh, MorphTarget
+from amble.assets.model import Model
+from amble.assets.parts import Lens, Light, Part, Skin
+from amble.assets.pose import Pose
+from amble.assets.skeleton import Skeleton
+from amble.assets.tracks import Track
+
+__all__ = [
+    "Clip",
+    "Image",
+    "Lens",
+    "Light",
+    "Material",
+    "Mesh",
+    "Model",
+    "MorphTarget",
+    "Part",
+    "Pose",
+    "Skeleton",
+    "Skin",
+    "Texture",
+    "Track",
+]

@@ -1,0 +1,52 @@
+"""Metallic-roughness materials and their textures, with glTF's meanings."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """An image as its file stores it (PNG, JPEG, WebP...). Whoever draws it decodes it."""
+
+    data: bytes | memoryview = field(repr=False)
+    mime_type: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Texture:
+    """An image and how a material samples it. UV (0, 0) is the top left corner."""
+
+    image: Image
+    uv_set: int = 0
+    wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")
+    nearest: bool = False
+    """Whether it is magnified without smoothing."""
+    offset: tuple[float, float] = (0.0, 0.0)
+    rotation: float = 0.0
+    """Radians. With `offset` and `scale`, this is KHR_texture_transform."""
+    scale: tuple[float, float] = (1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Material:
+    """How a surface reflects light. Colours are linear."""
+
+    name: str = ""
+    base_color: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)
+    base_color_texture: Texture | None = None
+    metallic: float = 0.0
+    roughness: float = 0.8
+    metallic_roughness_texture: Texture | None = None
+    normal_texture: Texture | None = None
+    normal_scale: float = 1.0
+    occlusion_texture: Texture | None = None
+    occlusion_strength: float = 1.0
+    emissive: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    emissive_texture: Texture | None = None
+    alpha_mode: Literal["opaque", "mask", "blend"] = "opaque"
+    alpha_cutoff: float = 0.5
+    double_sided: bool = False
+    unlit: bool = False

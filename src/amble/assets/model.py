@@ -1,0 +1,206 @@
+"""A skeleton with all that it carries and plays."""
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from amble import _native
+from amble.assets import deform
+from amble.assets.clip import Clip
+from amble.assets.clips import Clips
+from amble.assets.parts import Lens, Light, Part, Skin
+from amble.assets.pose import Pose
+from amble.assets.rebind import rebind
+from amble.assets.skeleton import Skeleton
+from amble.errors import InvalidValueError
+from amble.support.arrays import Floats, Ints, number
+
+
+class Model:
+    """A skeleton, its meshes and its clips. Immutable, and shared by every character."""
+
+    name: str
+    skeleton: Skeleton
+    clips: Clips
+    parts: tuple[Part, ...]
+    skins: tuple[Skin, ...]
+    cameras: tuple[Lens, ...]
+    lights: tuple[Light, ...]
+    scenes: tuple[str, ...]
+    """The names of all scenes in the source file."""
+    scene: int
+    """Which of `scenes` this model is."""
+    humanoid: dict[str, str]
+    """The file's own table from human bones (VRM 1.0's names) to joint names, if it has one."""
+
+    def __init__(
+        self,
+        skeleton: Skeleton,
+        clips: Iterable[Clip] | Mapping[str, Clip] = (),
+        *,
+        parts: Sequence[Part] = (),
+        skins: Sequence[Skin] = (),
+        cameras: Sequence[Lens] = (),
+        lights: Sequence[Light] = (),
+        name: str = "model",
+        scenes: Sequence[str] = (),
+        scene: int = 0,
+        humanoid: Mapping[str, str] | None = None,
+    ) -> None:
+        if not isinstance(skeleton, Skeleton):
+            raise InvalidValueError(f"a model is built on a Skeleton, not {skeleton!r:.60}")
+        self.name, self.skeleton = name, skeleton
+        self.clips = Clips(self._adopted(clips))
+        self.parts, self.skins = tuple(parts), tuple(skins)
+        self.cameras, self.lights = tuple(cameras), tuple(lights)
+        self.scenes, self.scene = tuple(scenes), scene
+        self.humanoid = dict(humanoid or {})
+        self._check_references()
+
+    def _adopted(self, clips: Iterable[Clip] | Mapping[str, Clip]) -> list[Clip]:
+        given = list(clips.values() if isinstance(clips, Mapping) else clips)
+        for clip in given:
+            if not isinstance(clip, Clip):
+                raise InvalidValueError(f"expected a Clip, not {clip!r:.60}")
+        if isinstance(clips, Mapping):
+            given = [clip.replace(name=name) for name, clip in clips.items()]
+        return [rebind(clip, self.skeleton) for clip in given]
+
+    def _check_references(self) -> None:
+        carried: tuple[Part | Lens | Light, ...] = (*self.parts, *self.cameras, *self.lights)
+        used = [each.joint for each in carried]
+        for joint in used + [joint for skin in self.skins for joint in skin.joints.tolist()]:
+            if not 0 <= joint < len(self.skeleton):
+                raise InvalidValueError(
+                    f"joint {joint} is out of range: the skeleton has {len(self.skeleton)}"
+                )
+        for part in self.parts:
+            if part.skin is None:
+                continue
+            if not 0 <= part.skin < len(self.skins):
+                raise InvalidValueError(f"part {part.name!r}: skin {part.skin} is out of range")
+            slots = len(self.skins[part.skin].joints)
+            for mesh in part.meshes:
+                if mesh.joints is None:
+                    raise InvalidValueError(f"part {part.name!r} has a skin but no weights")
+                if mesh.joints.size and mesh.joints.max() >= slots:
+                    raise InvalidValueError(
+                        f"part {part.name!r}: joint index {mesh.joints.max()} is out of range; "
+                        f"its skin has {slots} joints"
+                    )
+
+    @property
+    def kind(self) -> Literal["skinned", "static"]:
+        """One skin or one clip makes a model "skinned"."""
+        return "skinned" if self.skins or self.clips else "static"
+
+    @cached_property
+    def morph_names(self) -> tuple[str, ...]:
+        """The M morph targets: each part's in turn, so a name may repeat."""
+        return tuple(name for part in self.parts for name in part.morph_names)
+
+    @cached_property
+    def morph_starts(self) -> tuple[int, ...]:
+        """For each part, the place of its first target in `morph_names`."""
+        return tuple(accumulate((len(part.morph_names) for part in self.parts), initial=0))[:-1]
+
+    @cached_property
+    def palette_starts(self) -> tuple[int, ...]:
+        """For each part, the palette row of its skin's first joint, or its own row if rigid."""
+        skin_rows = list(accumulate((len(skin.joints) for skin in self.skins), initial=0))
+        rigid_rows = accumulate((not part.skinned for part in self.parts), initial=skin_rows[-1])
+        return tuple(
+            row if part.skin is None else skin_rows[part.skin]
+            for part, row in zip(self.parts, rigid_rows, strict=False)
+        )
+
+    @cached_property
+    def palette_binding(self) -> tuple[Ints, Floats]:
+        """The joint (S,) and the inverse bind (S, 4, 4) behind each palette row.
+
+        A model with neither skins nor parts has a row for every joint.
+        """
+        if not self.skins and not self.parts:
+            return np.arange(len(self.skeleton), dtype=np.int32), self.skeleton.inverse_binds
+        rigid = np.array([part.joint for part in self.parts if not part.skinned], np.int32)
+        joints = [*(skin.joints for skin in self.skins), rigid]
+        binds = [*(skin.inverse_binds for skin in self.skins), np.tile(np.eye(4), (len(rigid), 1, 1))]
+        return np.concatenate(joints), np.concatenate(binds)
+
+    @cached_property
+    def _rig(self) -> _native.Rig:
+        skeleton = self.skeleton
+        joints, binds = self.palette_binding
+        morphs = [weight for part in self.parts for weight in part.morph_weights.tolist()]
+        rest = (skeleton.translations, skeleton.rotations, skeleton.scales)
+        return _native.Rig(skeleton.parents.tolist(), *rest, joints.tolist(), binds, morphs)
+
+    def _morph_routes(self, clip: Clip) -> list[tuple[int, int]]:
+        """Pairs of a curve of `clip` and a morph that it drives.
+
+        A track drives its own part's target. Where that part is absent it drives every target of
+        that name which has no track of its own.
+        """
+        targets = [(part.joint, name) for part in self.parts for name in part.morph_names]
+        present = set(targets)
+        own: dict[tuple[int | None, str], int] = {}
+        by_name: dict[str, int] = {}
+        for place, (channel, joint, name) in enumerate(clip.curves):
+            if channel == "morph" and (joint, name) in present:
+                own[joint, name] = place
+            elif channel == "morph":
+                by_name[name] = place
+        sources = (own.get(target, by_name.get(target[1])) for target in targets)
+        return [(curve, morph) for morph, curve in enumerate(sources) if curve is not None]
+
+    def _clip(self, clip: str | int | Clip) -> Clip:
+        return rebind(clip, self.skeleton) if isinstance(clip, Clip) else self.clips[clip]
+
+    def pose(self, clip: str | int | Clip | None = None, time: float = 0.0) -> Pose:
+        """The pose of a clip at `time` seconds, which clamps. With no clip, the rest pose."""
+        time = number(time, "time")
+        if clip is None:
+            arrays = self._rig.pose(None, [], time)
+        else:
+            playing = self._clip(clip)
+            arrays = self._rig.pose(playing._keys, self._morph_routes(playing), time)
+        matrices = arrays[0]
+        return Pose(matrices[:, :3, 3].copy(), *arrays)
+
+    def vertices(self, pose: Pose | None = None) -> Floats:
+        """(V, 3) model space: every mesh of every part in turn, morphed and then skinned."""
+        pose = self.pose() if pose is None else pose
+        shapes = ((len(self.palette_binding[0]), 3, 4), (len(self.morph_names),))
+        if not isinstance(pose, Pose) or (pose.palette.shape, pose.morphs.shape) != shapes:
+            raise InvalidValueError(
+                "vertices takes one pose of this model: model.pose(...), or poses[character]"
+            )
+        pieces = [
+            deform.deform(mesh, pose.palette[row:], pose.morphs[morph:], skinned=part.skinned)
+            for part, row, morph in zip(
+                self.parts, self.palette_starts, self.morph_starts, strict=True
+            )
+            for mesh in part.meshes
+        ]
+        return np.concatenate([np.empty((0, 3)), *pieces], dtype=np.float32)
+
+    def with_clips(self, clips: Iterable[Clip] | Mapping[str, Clip]) -> Self:
+        """This model with more clips, matched to its joints by name. A dict names them."""
+        model = copy.copy(self)
+        model.clips = Clips([*self.clips, *self._adopted(clips)])
+        return model
+
+    def replace(self, **fields: Any) -> Self:
+        """This model with other values for some of the constructor's arguments."""
+        names = "skeleton clips parts skins cameras lights name scenes scene humanoid".split()
+        return type(self)(**{name: getattr(self, name) for name in names} | fields)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Model {self.name!r}, {self.kind}: {len(self.skeleton)} joints, "
+            f"{len(self.parts)} parts, {len(self.clips)} clips>"
+        )

@@ -1,0 +1,188 @@
+"""The joint hierarchy and its rest pose."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from amble.errors import InvalidValueError, UnknownNameError, unknown_name
+from amble.geometry.matrices import affine, compose
+from amble.geometry.quaternions import IDENTITY
+from amble.geometry.vectors import normalize
+from amble.support.arrays import Floats, Ints, checked, read_only
+
+
+def name_hash(name: str) -> int:
+    """The 64-bit FNV-1a hash of a name's UTF-8 bytes."""
+    value = 0xCBF29CE484222325
+    for byte in name.encode(errors="replace"):
+        value = ((value ^ byte) * 0x100000001B3) & 0xFFFFFFFFFFFFFFFF
+    return value
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """`names` with each repeat numbered: "arm", "arm.001". A name used once never changes."""
+    given = list(names)
+    taken, repeats, result = set(given), dict[str, int](), []
+    for name in given:
+        unique = name
+        if name in repeats:
+            while unique in taken:
+                repeats[name] += 1
+                unique = f"{name}.{repeats[name]:03}"
+            taken.add(unique)
+        repeats.setdefault(name, 0)
+        result.append(unique)
+    return result
+
+
+def parents_first(parents: Sequence[int], names: Sequence[str]) -> list[int]:
+    """An order in which each parent precedes its children; the given one if that already does."""
+    order: list[int] = []
+    placed = [False] * len(parents)
+    for start in range(len(parents)):
+        chain: dict[int, None] = {}
+        joint = start
+        while joint >= 0 and not placed[joint]:
+            if joint in chain:
+                raise InvalidValueError(f"{names[joint]!r} is its own ancestor: a cycle of parents")
+            if not -1 <= parents[joint] < len(parents):
+                raise InvalidValueError(
+                    f"the parent of {names[joint]!r} is {parents[joint]}, which is out of range; "
+                    f"use 0 to {len(parents) - 1}, or -1 for a root"
+                )
+            chain[joint] = None
+            joint = parents[joint]
+        for joint in reversed(chain):
+            placed[joint] = True
+            order.append(joint)
+    return order
+
+
+class Skeleton:
+    """J named joints with `parents[i] < i`, and their rest pose. Immutable.
+
+    The given order is kept when parents come first. Otherwise the joints are sorted, and arrays
+    that you pass later follow `names`.
+    """
+
+    names: tuple[str, ...]
+    parents: Ints
+    """(J,) each joint's parent, or -1 for a root."""
+    translations: Floats
+    """(J, 3) rest pose, local space."""
+    rotations: Floats
+    """(J, 4) rest pose, local space."""
+    scales: Floats
+    """(J, 3) rest pose, local space."""
+    tips: Floats
+    """(J, 3) where a last bone ends, in its joint's space (BVH's End Sites). Zero if unknown."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        parents: ArrayLike,
+        translations: ArrayLike,
+        rotations: ArrayLike | None = None,
+        scales: ArrayLike | None = None,
+        *,
+        inverse_binds: ArrayLike | None = None,
+        tips: ArrayLike | None = None,
+    ) -> None:
+        given = _checked_names(names)
+        count = len(given)
+        links = checked(parents, "parents", (count,), np.int32)
+        order = parents_first(links.tolist(), given)
+
+        def column(value: ArrayLike | None, what: str, default: tuple[float, ...]) -> Floats:
+            if value is None:
+                return read_only(np.tile(default, (count, 1)))
+            return read_only(checked(value, what, (count, len(default)))[order])
+
+        place = np.append(np.argsort(order), -1).astype(np.int32)
+        self.names = tuple(given[i] for i in order)
+        self.parents = read_only(place[links[order]])
+        self.translations = column(translations, "translations", (0.0, 0.0, 0.0))
+        self.rotations = self._unit(column(rotations, "rotations", IDENTITY))
+        self.scales = column(scales, "scales", (1.0, 1.0, 1.0))
+        self.tips = column(tips, "tips", (0.0, 0.0, 0.0))
+        if inverse_binds is not None:
+            binds = checked(inverse_binds, "inverse_binds", (count, 4, 4))
+            self.__dict__["inverse_binds"] = read_only(binds[order])
+        self._places = {name: i for i, name in enumerate(self.names)}
+
+    def _unit(self, rotations: Floats) -> Floats:
+        length = np.linalg.norm(rotations, axis=1, keepdims=True)
+        if not length.all():
+            name = self.names[int(length.argmin())]
+            raise InvalidValueError(f"the rotation of {name!r} is zero; no turn is (0, 0, 0, 1)")
+        # Unit ones are left alone, so that a saved skeleton comes back with the same bits.
+        return read_only(np.where(abs(length - 1) < 1e-12, rotations, normalize(rotations)))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
+
+    def __repr__(self) -> str:
+        return f"<Skeleton of {len(self)} joints>"
+
+    def index(self, joint: str | int) -> int:
+        """The place of a joint, given its name or its place."""
+        if isinstance(joint, int | np.integer):
+            if not 0 <= joint < len(self):
+                raise UnknownNameError(f"no joint {joint}; the skeleton has {len(self)}")
+            return int(joint)
+        if not isinstance(joint, str) or joint not in self._places:
+            raise unknown_name("joint", joint, self.names)
+        return self._places[joint]
+
+    def subtree(self, joint: str | int) -> list[int]:
+        """The places of `joint` and of all that lie below it, in order."""
+        top = self.index(joint)
+        inside = {top: None}
+        for child, parent in enumerate(self.parents[top + 1 :].tolist(), top + 1):
+            if parent in inside:
+                inside[child] = None
+        return list(inside)
+
+    def same_rig(self, other: "Skeleton") -> bool:
+        """Whether `other` has the same joints and rest pose, so that clips suit both."""
+        fields = ("parents", "translations", "rotations", "scales")
+        return self is other or (
+            self.names == other.names
+            and all(np.array_equal(getattr(self, each), getattr(other, each)) for each in fields)
+        )
+
+    @cached_property
+    def hashes(self) -> NDArray[np.uint64]:
+        """(J,) the FNV-1a 64 hash of each name."""
+        return read_only(np.array([name_hash(name) for name in self.names], np.uint64))
+
+    @cached_property
+    def rest_matrices(self) -> Floats:
+        """(J, 4, 4) the rest pose in model space."""
+        matrices = compose(self.translations, self.rotations, self.scales)
+        for joint, parent in enumerate(self.parents.tolist()):
+            if parent >= 0:
+                matrices[joint] = matrices[parent] @ matrices[joint]
+        return read_only(matrices)
+
+    @cached_property
+    def inverse_binds(self) -> Floats:
+        """(J, 4, 4) from model space to each joint's. The rest pose's, unless they were given."""
+        # The pseudo-inverse is the inverse, and still answers for a joint scaled to zero.
+        linear = np.linalg.pinv(self.rest_matrices[:, :3, :3])
+        return read_only(affine(linear, -(linear @ self.rest_matrices[:, :3, 3:])[..., 0]))
+
+
+def _checked_names(names: Sequence[str]) -> list[str]:
+    given = [] if isinstance(names, str) else list(names)
+    if not given or not all(isinstance(name, str) and name for name in given):
+        raise InvalidValueError("a skeleton needs a list of one or more non-empty joint names")
+    for name, unique in zip(given, unique_names(given), strict=True):
+        if name != unique:
+            raise InvalidValueError(f"two joints are named {name!r}; names must be unique")
+    return [str(name) for name in given]

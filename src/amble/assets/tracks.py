@@ -1,0 +1,54 @@
+"""The keys that go into a clip, and come back out of one."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from amble.support.arrays import Floats
+
+Channel: TypeAlias = Literal["translation", "rotation", "scale", "morph", "float"]
+Interpolation: TypeAlias = Literal["step", "linear", "cubic"]
+
+
+class Track(NamedTuple):
+    """The keys of one channel, with glTF's rules. Before and after them the value holds."""
+
+    channel: Channel
+    joint: int | None
+    """The joint that moves. For a morph, the joint of its part, or None for every part."""
+    times: Floats
+    """(K,) seconds, never falling; float32 or float64."""
+    values: Floats
+    """(K, W) local values, where W is 3, 4 or 1; float32 or float64.
+
+    Cubic keys are (K, 3, W): the in-tangent, the value and the out-tangent, per second.
+    """
+    interpolation: Interpolation = "linear"
+    name: str = ""
+    """The morph target's or the float track's name."""
+
+
+class Curve(NamedTuple):
+    """Names one of a clip's morph or float tracks."""
+
+    channel: Channel
+    joint: int | None
+    name: str
+
+
+class Marker(NamedTuple):
+    """A named moment of a clip, in seconds: an event, or a sync marker."""
+
+    time: float
+    name: str
+
+
+class Frames(NamedTuple):
+    """A clip sampled at T times, in local space."""
+
+    translations: Floats
+    """(T, J, 3)"""
+    rotations: Floats
+    """(T, J, 4)"""
+    scales: Floats
+    """(T, J, 3)"""
+    curves: Floats
+    """(T, C), in the order of `Clip.curves`."""

@@ -1,0 +1,5 @@
+"""The `amble` command. Each module here is one command."""
+
+from amble.cli.app import main
+
+__all__ = ["main"]

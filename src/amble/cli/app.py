@@ -1,0 +1,31 @@
+"""Gathers the commands, and turns errors and warnings into a line on the terminal."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+
+import typer
+
+from amble.cli.output import report
+from amble.errors import AmbleError, AmbleWarning
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+
+@app.callback()
+def _amble() -> None:
+    """Load, animate and draw rigged characters."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exit with 0 for success, 1 for a bad file or a failed check, and 2 for bad usage."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", AmbleWarning)
+        warnings.showwarning = lambda message, *_, **__: report("warning", message)
+        try:
+            app(arguments, prog_name="amble")
+        except AmbleError as error:
+            report("error", error)
+            sys.exit(1)

@@ -1,0 +1,1 @@
+"""State machines: their description, their JSON and their compiler."""

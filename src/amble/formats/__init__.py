@@ -1,0 +1,1 @@
+"""Model files: bytes to `Model` and back."""

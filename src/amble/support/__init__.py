@@ -1,0 +1,1 @@
+"""Private helpers that every package shares: argument checks, files, extras and progress."""

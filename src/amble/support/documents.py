@@ -1,0 +1,68 @@
+"""Versioned JSON documents that people edit by hand."""
+
+import re
+from typing import Any, TypeVar
+
+import msgspec
+
+from amble.errors import FormatError
+from amble.support.files import decode_text
+
+_Document = TypeVar("_Document")
+_LINE_WIDTH = 100
+
+
+def parse_json(data: bytes | str, source: str) -> Any:
+    """Plain JSON values, however the text was saved. A syntax error names its line."""
+    text = data.removeprefix("\ufeff") if isinstance(data, str) else decode_text(data)
+    encoded = text.encode(errors="replace")
+    try:
+        return msgspec.json.decode(encoded)
+    except RecursionError:
+        raise FormatError(f"{source}: the JSON is nested too deeply") from None
+    except msgspec.DecodeError as error:
+        cause, found = re.subn(r" \(byte \d+\)", "", str(error))
+        offset = int(re.findall(r"\d+", str(error))[-1]) if found else len(encoded)
+        line = encoded.count(b"\n", 0, offset) + 1
+        raise FormatError(f"{source}, line {line}: {cause}") from None
+
+
+def decode_document(
+    data: bytes | str, kind: type[_Document], source: str, *, format: str, version: int
+) -> _Document:
+    """Read an object whose "format" is `format` and whose "version" is at most `version`."""
+    tree = parse_json(data, source)
+    if not isinstance(tree, dict) or tree.get("format") != format:
+        raise FormatError(f'{source}: expected a JSON object with "format": "{format}"')
+    found = tree.get("version")
+    if type(found) is not int or found < 1:
+        raise FormatError(f'{source}: "version" must be a whole number from 1 to {version}')
+    if found > version:
+        raise FormatError(
+            f"{source}: version {found} is newer than this amble reads ({version}); upgrade amble"
+        )
+    try:
+        return msgspec.convert(tree, kind)
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise FormatError(f"{source}: {error}") from None
+
+
+def encode_document(document: object) -> str:
+    """JSON that diffs well: what fits on a line stays on one, and the rest is indented."""
+    return _layout(msgspec.to_builtins(document, str_keys=True), 0, 0) + "\n"
+
+
+def _layout(value: Any, indent: int, taken: int) -> str:
+    line = msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+    if not isinstance(value, dict | list | tuple) or (
+        indent and indent + taken + len(line) < _LINE_WIDTH
+    ):
+        return line
+    if isinstance(value, dict):
+        keys = [msgspec.json.encode(key).decode() + ": " for key in value]
+        items, brackets = zip(keys, value.values(), strict=True), "{}"
+    else:
+        items, brackets = zip([""] * len(value), value, strict=True), "[]"
+    inner = " " * (indent + 2)
+    body = ",\n".join(inner + key + _layout(item, indent + 2, len(key)) for key, item in items)
+    return f"{brackets[0]}\n{body}\n{' ' * indent}{brackets[1]}"

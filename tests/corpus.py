@@ -1,0 +1,34 @@
+"""Real files with independent answers, kept in a folder beside the project."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(os.environ.get("AMBLE_CORPUS") or Path(__file__).parents[2] / "shared" / "corpus")
+
+
+def unavailable(reason):
+    """Skip the test, except in CI, where everything must run."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def path(name):
+    """A corpus file, such as "models/fox.glb"."""
+    if not ROOT.is_dir():
+        unavailable(f"no corpus at {ROOT}; set AMBLE_CORPUS")
+    return ROOT / name
+
+
+def names(folder, *suffixes):
+    """Names for `parametrize`. Without the corpus it gives one, so that `path` can say why."""
+    found = sorted(each for each in (ROOT / folder).rglob("*") if each.suffix in suffixes)
+    return [each.relative_to(ROOT).as_posix() for each in found] or [f"{folder}/absent"]
+
+
+def expected(name):
+    """The independent answers for a corpus file."""
+    return json.loads(path(name).with_suffix(".expected.json").read_text())
