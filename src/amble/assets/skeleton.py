@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from amble.assets.units import Units
 from amble.errors import InvalidValueError, UnknownNameError, unknown_name
 from amble.geometry.matrices import affine, compose
 from amble.geometry.quaternions import IDENTITY
@@ -64,7 +65,8 @@ class Skeleton:
     """J named joints with `parents[i] < i`, and their rest pose. Immutable.
 
     The given order is kept when parents come first. Otherwise the joints are sorted, and arrays
-    that you pass later follow `names`.
+    that you pass later follow `names`. `scale` multiplies every length, and `up` names the axis
+    ("z", "-y"...) that is turned onto +Y.
     """
 
     names: tuple[str, ...]
@@ -89,6 +91,8 @@ class Skeleton:
         *,
         inverse_binds: ArrayLike | None = None,
         tips: ArrayLike | None = None,
+        scale: float | None = None,
+        up: str | None = None,
     ) -> None:
         given = _checked_names(names)
         count = len(given)
@@ -107,8 +111,13 @@ class Skeleton:
         self.rotations = self._unit(column(rotations, "rotations", IDENTITY))
         self.scales = column(scales, "scales", (1.0, 1.0, 1.0))
         self.tips = column(tips, "tips", (0.0, 0.0, 0.0))
+        if (units := Units(scale, up)).changes:
+            rest = units.rest(self.translations, self.rotations, self.parents < 0)
+            self.translations, self.rotations = map(read_only, rest)
+            self.tips = read_only(self.tips * units.scale)
         if inverse_binds is not None:
-            binds = checked(inverse_binds, "inverse_binds", (count, 4, 4))
+            binds = units.binds(checked(inverse_binds, "inverse_binds", (count, 4, 4)))
+            binds = binds @ compose(rotation=units.turn).T if units.turns else binds
             self.__dict__["inverse_binds"] = read_only(binds[order])
         self._places = {name: i for i, name in enumerate(self.names)}
 

@@ -1,0 +1,85 @@
+"""A whole model in other units, or with another up axis."""
+
+import dataclasses
+from functools import cache
+
+import numpy as np
+
+from amble.assets.clip import Clip
+from amble.assets.mesh import Mesh
+from amble.assets.model import Model
+from amble.assets.parts import Part, Skin
+from amble.assets.skeleton import Skeleton
+from amble.assets.units import Units
+
+
+def convert_model(model: Model, *, scale: float | None = None, up: str | None = None) -> Model:
+    """`model` with every length multiplied by `scale`, and its axis `up` turned onto +Y."""
+    units = Units(scale, up)
+    if not units.changes:
+        return model
+    old = model.skeleton
+    skeleton = Skeleton(
+        old.names,
+        old.parents,
+        old.translations,
+        old.rotations,
+        old.scales,
+        tips=old.tips,
+        scale=scale,
+        up=up,
+    )
+
+    def length(value: float | None) -> float | None:
+        return None if value is None else value * units.scale
+
+    @cache  # Instances go on sharing their meshes.
+    def mesh(given: Mesh) -> Mesh:
+        return given if units.scale == 1 else _scaled(given, np.float64(units.scale))
+
+    return model.replace(
+        skeleton=skeleton,
+        clips=[_converted(clip, skeleton, units) for clip in model.clips],
+        skins=[Skin(skin.joints, units.binds(skin.inverse_binds)) for skin in model.skins],
+        parts=[
+            Part(part.name, part.joint, list(map(mesh, part.meshes)), part.skin, part.morph_weights)
+            for part in model.parts
+        ],
+        cameras=[
+            dataclasses.replace(
+                lens, height=length(lens.height), near=lens.near * units.scale, far=length(lens.far)
+            )
+            for lens in model.cameras
+        ],
+        lights=[dataclasses.replace(light, range=length(light.range)) for light in model.lights],
+    )
+
+
+def _converted(clip: Clip, skeleton: Skeleton, units: Units) -> Clip:
+    roots = set(np.flatnonzero(skeleton.parents < 0).tolist())
+    tracks = (units.track(track, root=track.joint in roots) for track in clip.tracks)
+    return Clip(
+        skeleton,
+        tracks,
+        name=clip.name,
+        duration=clip.duration,
+        events=clip.events,
+        markers=clip.markers,
+    )
+
+
+def _scaled(mesh: Mesh, scale: np.float64) -> Mesh:
+    return Mesh(
+        mesh.positions * scale,
+        mesh.triangles,
+        normals=mesh.normals,
+        tangents=mesh.tangents,
+        uvs=mesh.uvs,
+        colors=mesh.colors,
+        joints=mesh.joints,
+        weights=mesh.weights,
+        morphs=[
+            dataclasses.replace(each, positions=each.positions * scale) for each in mesh.morphs
+        ],
+        material=mesh.material,
+    )

@@ -1,0 +1,55 @@
+"""What `scale=` and `up=` mean."""
+
+import numpy as np
+
+from amble.assets.tracks import Track
+from amble.errors import InvalidValueError
+from amble.geometry import quat_from_axis_angle, quat_multiply, quat_rotate
+from amble.support.arrays import Bools, Floats, number
+
+# The axis and the degrees of the turn that brings each up axis onto +Y.
+_TURNS = {"y": (0, 0), "-y": (2, 180), "z": (0, -90), "-z": (0, 90), "x": (2, 90), "-x": (2, -90)}
+
+
+class Units:
+    """A change of units and of up axis.
+
+    Every length is multiplied by `scale`. The turn goes into the roots alone, so that each joint
+    keeps its own axes, and rotations that were made for the rig still suit it.
+    """
+
+    def __init__(self, scale: float | None, up: str | None) -> None:
+        self.scale = 1.0 if scale is None else number(scale, "scale", minimum=0, above=True)
+        name = "y" if up is None else str(up).lower().removeprefix("+")
+        if name not in _TURNS:
+            raise InvalidValueError(f"up must be one of {', '.join(_TURNS)}, not {up!r:.60}")
+        axis, degrees = _TURNS[name]
+        self.turn = quat_from_axis_angle(np.eye(3)[axis], degrees)
+        self.turns = name != "y"
+        self.changes = self.turns or self.scale != 1
+
+    def points(self, points: Floats) -> Floats:
+        """Model-space points (..., 3)."""
+        return quat_rotate(self.turn, points) * self.scale
+
+    def rest(self, translations: Floats, rotations: Floats, roots: Bools) -> tuple[Floats, Floats]:
+        """Local translations (J, 3) and rotations (J, 4), given which joints (J,) are roots."""
+        return (
+            np.where(roots[:, None], self.points(translations), translations * self.scale),
+            np.where(roots[:, None], quat_multiply(self.turn, rotations), rotations),
+        )
+
+    def binds(self, inverse_binds: Floats) -> Floats:
+        """Inverse binds (K, 4, 4), for vertices that have been scaled."""
+        scaled = inverse_binds.copy()
+        scaled[:, :3, 3] *= self.scale
+        return scaled
+
+    def track(self, track: Track, *, root: bool) -> Track:
+        """A track's keys, and their tangents."""
+        values = track.values
+        if track.channel == "translation":
+            values = self.points(values) if root else values * np.float64(self.scale)
+        elif track.channel == "rotation" and root:
+            values = quat_multiply(self.turn, values)
+        return track._replace(values=values)

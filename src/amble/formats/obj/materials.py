@@ -1,0 +1,93 @@
+"""MTL libraries."""
+
+from dataclasses import replace
+from pathlib import PureWindowsPath
+
+from amble.assets import Material, Texture
+from amble.errors import FormatError, warn
+from amble.formats.legacy import Images, roughness_from_shininess, unit
+from amble.formats.obj.statements import statements
+from amble.formats.source import Source
+from amble.formats.text import at_line, parse_numbers
+
+_MAPS = {"map_kd": "base_color_texture", "map_ke": "emissive_texture", "norm": "normal_texture"}
+# Blender writes its normal maps as bump maps.
+_MAPS |= {"map_bump": "normal_texture"}
+_NUMBERS = ("kd", "ke", "d", "tr", "ns", "pr", "pm")
+
+
+def read_materials(source: Source, libraries: list[list[str]]) -> dict[str, Material]:
+    """The materials of each `mtllib` statement's words. A library that fails costs one warning."""
+    materials: dict[str, Material] = {}
+    images, faults = Images(source), []
+    for words in dict.fromkeys(map(tuple, libraries)):
+        # The words are several files, or one whose name has spaces.
+        several = all(word.lower().endswith(".mtl") for word in words)
+        for name in words if several else [" ".join(words)]:
+            try:
+                materials |= _library(source, name.strip('"'), images)
+            except FormatError as error:
+                faults.append(str(error))
+    if faults:
+        warn(f"{source.path}: {'; '.join(faults[:3])}. Its materials are left plain")
+    images.report()
+    return materials
+
+
+def _library(source: Source, name: str, images: Images) -> dict[str, Material]:
+    blocks: dict[str, tuple[dict[str, list[float]], dict[str, Texture]]] = {}
+    numbers: dict[str, list[float]] = {}
+    maps: dict[str, Texture] = {}
+    data = source.sibling(name)
+    try:
+        for line, keyword, words in statements(data):
+            if keyword == "newmtl":
+                numbers, maps = blocks[" ".join(words)] = {}, {}
+            elif keyword in _NUMBERS and words and words[0] not in ("spectral", "xyz", "-halo"):
+                numbers[keyword] = parse_numbers(words[:3], line)
+            elif keyword in _MAPS and (texture := _texture(words, line, name, images)):
+                maps[_MAPS[keyword]] = texture
+    except FormatError as error:
+        raise FormatError(f"{name}, {error}") from None
+    return {name: _material(name, *block) for name, block in blocks.items()}
+
+
+def _material(name: str, numbers: dict[str, list[float]], maps: dict[str, Texture]) -> Material:
+    def color(keyword: str, slot: str, default: float) -> tuple[float, float, float]:
+        # A texture stands in for the colour in the tools that write these files.
+        r, g, b = (([1.0] if slot in maps else numbers.get(keyword, [default])) * 3)[:3]
+        return unit(r), unit(g), unit(b)
+
+    alpha = unit(numbers["d"][0] if "d" in numbers else 1 - numbers.get("tr", [0.0])[0])
+    roughness = roughness_from_shininess(numbers["ns"][0]) if "ns" in numbers else 0.8
+    return Material(
+        name,
+        base_color=(*color("kd", "base_color_texture", 0.8), alpha),
+        base_color_texture=maps.get("base_color_texture"),
+        metallic=unit(numbers.get("pm", [0.0])[0]),
+        roughness=unit(numbers.get("pr", [roughness])[0]),
+        normal_texture=maps.get("normal_texture"),
+        emissive=color("ke", "emissive_texture", 0.0),
+        emissive_texture=maps.get("emissive_texture"),
+        alpha_mode="blend" if alpha < 1 else "opaque",
+    )
+
+
+def _texture(words: list[str], line: int, library: str, images: Images) -> Texture | None:
+    options: dict[str, list[str]] = {}
+    place = 0
+    while place < len(words) - 2 and words[place].startswith("-"):
+        end = place + 2
+        while end < len(words) - 1 and words[end].strip("+-.,0123456789") in ("", "e"):
+            end += 1
+        options[words[place].lower()], place = words[place + 1 : end], end
+    if not words:
+        raise at_line(line, "a texture needs a file's name")
+    image = images.find(str(PureWindowsPath(library).parent / " ".join(words[place:]).strip('"')))
+    if image is None:
+        return None
+    su, sv = [*parse_numbers(options.get("-s", []), line), 1.0, 1.0][:2]
+    du, dv = [*parse_numbers(options.get("-o", []), line), 0.0, 0.0][:2]
+    # V runs upwards in OBJ, and downwards here.
+    texture = Texture(image, offset=(du, 1 - sv - dv), scale=(su, sv))
+    return replace(texture, wrap=("clamp", "clamp")) if options.get("-clamp") == ["on"] else texture

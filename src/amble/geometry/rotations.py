@@ -1,0 +1,74 @@
+"""The other forms of a rotation, to and from quaternions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from amble.geometry.quaternions import quat_from_matrix, quat_to_matrix
+from amble.geometry.vectors import dot, normalize
+from amble.support.arrays import Floats
+
+
+def quat_from_rotvec(vectors: ArrayLike) -> Floats:
+    """Quaternions (..., 4) from axis-angle vectors (..., 3), whose length is in radians."""
+    v = np.asarray(vectors, np.float64)
+    half = np.linalg.norm(v, axis=-1, keepdims=True) / 2
+    return np.concatenate([v * np.sinc(half / np.pi) / 2, np.cos(half)], -1)
+
+
+def quat_to_rotvec(q: ArrayLike) -> Floats:
+    """Axis-angle vectors (..., 3), at most pi long."""
+    unit = np.asarray(q, np.float64)
+    axis, w = unit[..., :3], unit[..., 3:]
+    half = np.arctan2(np.linalg.norm(axis, axis=-1, keepdims=True), np.abs(w))
+    return np.asarray(axis * np.where(w < 0, -2, 2) / np.sinc(half / np.pi))
+
+
+def quat_from_6d(columns: ArrayLike) -> Floats:
+    """Quaternions (..., 4) from a matrix's first two columns (..., 6), made orthonormal."""
+    given = np.asarray(columns, np.float64)
+    x = normalize(given[..., :3])
+    z = normalize(np.cross(x, given[..., 3:]))
+    return quat_from_matrix(np.stack([x, np.cross(z, x), z], -1))
+
+
+def quat_to_6d(q: ArrayLike) -> Floats:
+    """The first two columns (..., 6) of the rotation matrices, one after the other."""
+    m = quat_to_matrix(q)
+    return np.concatenate([m[..., 0], m[..., 1]], -1)
+
+
+def quat_from_euler(axes: Sequence[int], degrees: ArrayLike) -> Floats:
+    """Quaternions (..., 4) that turn by `degrees` (..., N) about each of the moving `axes` in turn.
+
+    Axes are 0, 1 and 2 for X, Y and Z, so (2, 0, 1) gives the product Rz Rx Ry.
+    """
+    halves = np.moveaxis(np.asarray(degrees, np.float64), -1, 0) * (np.pi / 360)
+    zero = np.zeros(halves.shape[1:])
+    q = [zero, zero, zero, zero + 1]
+    for a, half in zip(axes, halves, strict=True):
+        b, c, sin, cos = (a + 1) % 3, (a + 2) % 3, np.sin(half), np.cos(half)
+        q[a], q[3] = q[a] * cos + q[3] * sin, q[3] * cos - q[a] * sin
+        q[b], q[c] = q[b] * cos + q[c] * sin, q[c] * cos - q[b] * sin
+    return np.stack(q, -1)
+
+
+def quat_to_euler(axes: Sequence[int], q: ArrayLike) -> Floats:
+    """The degrees (..., 3) about three different `axes` that `quat_from_euler` turns into `q`."""
+    i, j, k = axes
+    sign = 1 if (j - i) % 3 == 1 else -1
+    unit = np.asarray(q, np.float64)
+    a, b, c, w = unit[..., i], unit[..., j], unit[..., k] * sign, unit[..., 3]
+    # Half the sum and half the difference of the outer angles. In gimbal lock one is arbitrary.
+    plus, minus = np.arctan2(a + c, w + b), np.arctan2(a - c, w - b)
+    middle = 2 * np.arctan2(np.hypot(a + c, w + b), np.hypot(a - c, w - b)) - np.pi / 2
+    degrees = np.degrees(np.stack([plus + minus, middle, (plus - minus) * sign], -1))
+    return np.asarray((degrees + 180) % 360 - 180)
+
+
+def quat_continuous(q: Floats) -> Floats:
+    """The same rotations (T, ..., 4), each with the sign that lies nearest the one before."""
+    signs = np.ones(q.shape[:-1], q.dtype)
+    signs[1:] = np.where(dot(q[1:], q[:-1]) < 0, -1, 1)
+    return np.asarray(q * np.cumprod(signs, 0)[..., None])
