@@ -6,12 +6,19 @@ from collections.abc import Sequence
 
 import typer
 
+from amble.cli.convert import convert
+from amble.cli.info import info
 from amble.cli.output import report
 from amble.errors import AmbleError, AmbleWarning
 
 app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
+app.command()(info)
+app.command()(convert)
 
 
 @app.callback()

@@ -1,0 +1,93 @@
+"""`load` and `save`, which pick a format by a file's suffix."""
+
+import os
+from pathlib import Path
+from pkgutil import resolve_name
+
+from amble.assets import Clip, Model, Skeleton
+from amble.assets.convert import convert_model
+from amble.errors import AmbleError, FormatError, InvalidValueError, UnknownNameError
+from amble.formats.source import Source
+from amble.support.files import PathLike, write_bytes
+
+# Named in text, so that a format's code is imported only when one of its files is met.
+# A reader takes a `Source` and returns a `Model`.
+_READERS = {
+    ".glb": "amble.formats.gltf:read",
+    ".gltf": "amble.formats.gltf:read",
+    ".vrm": "amble.formats.gltf:read",
+    ".fbx": "amble.formats.fbx:read",
+    ".bvh": "amble.formats.bvh:read",
+    ".obj": "amble.formats.obj:read",
+}
+# A writer takes a `Model` and returns the file's bytes.
+_WRITERS = {
+    ".glb": "amble.formats.gltf:to_glb",
+    ".gltf": "amble.formats.gltf:to_gltf",
+    ".bvh": "amble.formats.bvh:to_bvh",
+}
+
+
+def load(
+    path: PathLike,
+    *,
+    scale: float | None = None,
+    up: str | None = None,
+    scene: str | int | None = None,
+    root: PathLike | None = None,
+) -> Model:
+    """Read a .glb, .gltf, .vrm, .fbx, .bvh, .obj or cooked .amble file.
+
+    `scale` multiplies every length, and `up` names the file's up axis ("z", "-y"...), which is
+    turned onto +Y. `scene` picks a glTF scene by name or place. A model may refer only to files
+    in or below its own folder, or the folder `root`.
+    """
+    file = _path(path)
+    reader = _pick(_READERS, file, "read")
+    source = Source(file, scene, None if root is None else _path(root))
+    try:
+        model: Model = resolve_name(reader)(source)
+    except (FormatError, InvalidValueError) as error:
+        raise FormatError(_placed(file, error)) from None
+    except UnknownNameError as error:
+        raise UnknownNameError(_placed(file, error)) from None
+    return convert_model(model, scale=scale, up=up)
+
+
+def save(thing: Model | Clip | Skeleton, path: PathLike) -> None:
+    """Write a .glb, .gltf, .bvh or cooked .amble file. A failure leaves what was there."""
+    file = _path(path)
+    writer = _pick(_WRITERS, file, "write")
+    try:
+        data = resolve_name(writer)(_as_model(thing))
+    except (FormatError, InvalidValueError) as error:
+        raise type(error)(_placed(file, error)) from None
+    write_bytes(file, data)
+
+
+def _path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InvalidValueError(f"expected a file's path, not {path!r:.60}")
+    return Path(path)
+
+
+def _pick(table: dict[str, str], file: Path, verb: str) -> str:
+    suffix = file.suffix.lower()
+    if suffix not in table:
+        what = f"{suffix} files" if suffix else "a name with no suffix"
+        raise FormatError(f"{file}: amble cannot {verb} {what}; use {', '.join(table)}")
+    return table[suffix]
+
+
+def _placed(file: Path, error: AmbleError) -> str:
+    return str(error) if str(error).startswith(str(file)) else f"{file}: {error}"
+
+
+def _as_model(thing: Model | Clip | Skeleton) -> Model:
+    if isinstance(thing, Clip):
+        return Model(thing.skeleton, [thing], name=thing.name)
+    if isinstance(thing, Skeleton):
+        return Model(thing)
+    if not isinstance(thing, Model):
+        raise InvalidValueError(f"expected a Model, a Clip or a Skeleton, not {thing!r:.60}")
+    return thing

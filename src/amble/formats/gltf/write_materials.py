@@ -1,0 +1,110 @@
+"""Materials, textures and images, within the ranges that glTF allows."""
+
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+
+from amble.assets import Image, Material, Texture
+from amble.errors import warn
+from amble.formats.gltf import schema
+from amble.formats.gltf.output import Output, added
+from amble.formats.gltf.read_materials import WRAPS
+
+_WRAP_CODES = {name: code for code, name in WRAPS.items()}
+
+
+def _unit(value: Any) -> Any:
+    return np.clip(np.asarray(value, np.float64), 0, 1).tolist()
+
+
+class MaterialWriter:
+    """Writes each material, texture and image once."""
+
+    def __init__(self, output: Output) -> None:
+        self._output, self._document = output, output.document
+        self._materials: dict[Material, int | None] = {Material(): None}
+        self._images: dict[Image, int | None] = {}
+
+    def add(self, material: Material) -> int | None:
+        """A material's index. The plain material needs none."""
+        if material not in self._materials:
+            self._materials[material] = added(self._document.materials, self._describe(material))
+        return self._materials[material]
+
+    def _describe(self, material: Material) -> schema.Material:
+        glow = max(1.0, *material.emissive)
+        extensions = schema.MaterialExtensions()
+        if material.unlit:
+            self._output.use("KHR_materials_unlit")
+            extensions.unlit = schema.Property()
+        if glow > 1:
+            self._output.use("KHR_materials_emissive_strength")
+            extensions.glow = schema.EmissiveStrength(glow)
+        return schema.Material(
+            name=material.name,
+            pbr_metallic_roughness=schema.MetallicRoughness(
+                _unit(material.base_color),
+                self._info(material.base_color_texture),
+                _unit(material.metallic),
+                _unit(material.roughness),
+                self._info(material.metallic_roughness_texture),
+            ),
+            normal_texture=self._info(material.normal_texture, scale=material.normal_scale),
+            occlusion_texture=self._info(
+                material.occlusion_texture, strength=_unit(material.occlusion_strength)
+            ),
+            emissive_texture=self._info(material.emissive_texture),
+            emissive_factor=_unit(np.divide(material.emissive, glow)),
+            alpha_mode=material.alpha_mode.upper(),  # type: ignore[arg-type]
+            alpha_cutoff=max(material.alpha_cutoff, 0) if material.alpha_mode == "mask" else None,
+            double_sided=material.double_sided,
+            extensions=extensions if material.unlit or glow > 1 else None,
+        )
+
+    def _info(self, texture: Texture | None, **factor: Any) -> schema.TextureInfo | None:
+        image = None if texture is None else self._image(texture.image)
+        if texture is None or image is None:
+            return None
+        wrap_s, wrap_t = (_WRAP_CODES[each] for each in texture.wrap)
+        sampler = schema.Sampler(schema.NEAREST if texture.nearest else None, wrap_s, wrap_t)
+        described = schema.Texture(image, _shared(self._document.samplers, sampler))
+        if texture.image.mime_type == "image/webp":
+            self._output.use("EXT_texture_webp", required=True)
+            described.source = None
+            described.extensions = schema.TextureExtensions(webp=schema.ImageChoice(image))
+        index = _shared(self._document.textures, described)
+        info = schema.TextureInfo(index, texture.uv_set, **factor)
+        moved = schema.TextureTransform(texture.offset, texture.rotation, texture.scale)
+        if moved != schema.TextureTransform():
+            self._output.use("KHR_texture_transform")
+            info.extensions = schema.TextureInfoExtensions(moved)
+        return info
+
+    def _image(self, image: Image) -> int | None:
+        if image not in self._images:
+            allowed = image.mime_type in ("image/png", "image/jpeg", "image/webp")
+            stored = image if allowed else _as_png(image)
+            self._images[image] = None
+            if stored is not None:
+                view = self._output.view(stored.data)
+                described = schema.Image(None, view, stored.mime_type, stored.name)
+                self._images[image] = added(self._document.images, described)
+        return self._images[image]
+
+
+def _shared(items: list[Any], item: Any) -> int:
+    return items.index(item) if item in items else added(items, item)
+
+
+def _as_png(image: Image) -> Image | None:
+    import PIL.Image
+
+    encoded = BytesIO()
+    try:
+        with PIL.Image.open(BytesIO(image.data)) as decoded:
+            decoded.convert("RGBA" if decoded.has_transparency_data else "RGB").save(encoded, "PNG")
+    except (OSError, ValueError, NotImplementedError, PIL.Image.DecompressionBombError):
+        warn(f"the texture {image.name!r} cannot be decoded, and is left out")
+        return None
+    return Image(encoded.getvalue(), "image/png", image.name)

@@ -1,0 +1,54 @@
+"""A file that is being read, and the files that it may refer to."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from amble.errors import FormatError
+from amble.support.files import read_bytes
+
+
+@dataclass(frozen=True)
+class Source:
+    """What `load` hands to a reader."""
+
+    path: Path
+    scene: str | int | None = None
+    """The scene to read, or None for the file's default."""
+    root: Path | None = None
+    """A folder, besides the file's own, whose files it may refer to."""
+
+    def read(self) -> bytes:
+        """The file's own bytes."""
+        return read_bytes(self.path)
+
+    def sibling(self, reference: str) -> bytes:
+        """The bytes of a file that this one names, such as a buffer or a texture."""
+        try:
+            found = _as_on_windows(self.path.parent, reference.replace("\\", "/")).resolve()
+            folders = [self.path.parent, self.path.resolve().parent, self.root or self.path.parent]
+            allowed = any(found.is_relative_to(folder.resolve()) for folder in folders)
+            # Not just `exists`: reading a device or a pipe might never end.
+            present = allowed and found.is_file()
+        except (OSError, ValueError, RuntimeError):
+            raise FormatError(f"{reference!r:.200} is not a usable path") from None
+        if not allowed:
+            raise FormatError(
+                f"{reference!r:.200} lies outside the model's folder; move it there, or allow a "
+                "folder that holds it with root= (--root)"
+            )
+        if not present:
+            raise FormatError(f"{reference!r:.200} is missing; put it beside {self.path.name}")
+        return read_bytes(found)
+
+
+def _as_on_windows(folder: Path, reference: str) -> Path:
+    """`folder / reference`, in whatever letter case the files there have."""
+    exact = folder / reference
+    if exact.exists() or Path(reference).is_absolute():
+        return exact
+    for name in Path(reference).parts:
+        if not (folder / name).exists() and folder.is_dir():
+            alike = (each.name for each in folder.iterdir() if each.name.lower() == name.lower())
+            name = min(alike, default=name)
+        folder /= name
+    return folder

@@ -1,0 +1,99 @@
+"""Standing, jumping and waving. All begin and end in the same stance."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from amble.assets import Clip
+from amble.samples.curves import eased, smoothstep, swing
+from amble.samples.puppet import Puppet, rolled, vectors
+from amble.samples.rig import POSITIONS, SIDES
+from amble.support.arrays import Floats
+
+_STANCE, _SPLAY = np.array([0.108, POSITIONS["foot.l"][1], -0.01]), 8.0
+_SOFT_KNEES = -0.005
+_HANGING = {"out": 8.0, "forward": -2.0, "elbow": 15.0, "twist": 14.0, "shrug": -4.0}
+_GRAVITY = 9.81
+
+
+def _arm(puppet: Puppet, side: str, **changes: ArrayLike) -> None:
+    """An arm that differs from a hanging one by `changes`."""
+    angles = {name: np.add(_HANGING.get(name, 0), change) for name, change in changes.items()}
+    puppet.arm(side, **(_HANGING | angles))
+
+
+def _stand(puppet: Puppet, lean: Floats, breath: Floats) -> None:
+    """Both feet planted, with the weight towards the left as `lean` nears 1."""
+    puppet.shift(0.012 * lean, _SOFT_KNEES - 0.002 * lean**2, 0)
+    puppet.bend("hips", 0, 0, lean)
+    puppet.bend("spine", -0.5 * breath, 0, -0.9 * lean)
+    puppet.bend("chest", -1.2 * breath, lean, -0.5 * lean)
+    for side in SIDES:
+        puppet.leg(side, _STANCE, splay=_SPLAY)
+        _arm(puppet, side, shrug=1.5 * breath, out=breath, elbow=2 * breath, forward=-1.5 * breath)
+
+
+def idle() -> Clip:
+    """A breath, a shift of weight and a blink."""
+    puppet = Puppet(2.4)
+    lean, breath = swing(puppet.phase, 0.25), (1 + swing(puppet.phase, 0.5)) / 2
+    _stand(puppet, 0.6 * lean, breath)
+    puppet.bend("head", 1.5 * breath, 1.5 * lean)
+    blink = eased(puppet.times, {1.5: 0, 1.58: 1, 1.72: 0})
+    puppet.morph("eyeBlinkLeft", blink)
+    puppet.morph("eyeBlinkRight", blink)
+    return puppet.clip("Idle")
+
+
+def wave() -> Clip:
+    """A greeting with the right hand."""
+    puppet = Puppet(2.4)
+    times = puppet.times
+    raised = eased(times, {0: 0, 0.55: 1, 1.8: 1, 2.4: 0})
+    bent = eased(times, {0: 0, 0.42: 1, 1.92: 1, 2.4: 0})
+    waving = eased(times, {0.35: 0, 0.6: 1, 1.65: 1, 1.95: 0})
+    _stand(puppet, raised, 0 * times)
+    puppet.bend("head", -2 * raised, -4 * raised, 4 * raised)
+    _arm(
+        puppet,
+        "r",
+        out=68 * raised,
+        twist=-88 * raised,
+        forward=12 * raised,
+        elbow=77 * bent + 19 * waving * swing(times / 0.45),
+        palm=80 * raised,
+        wrist=12 * waving * swing(times / 0.45, 0.12),
+        shrug=12 * raised,
+    )
+    puppet.morph("jawOpen", eased(times, {0.4: 0, 0.65: 0.7, 1.0: 0.5, 1.4: 0}))
+    return puppet.clip("Wave")
+
+
+def jump() -> Clip:
+    """A standing jump: a crouch, half a second in the air, and a soft landing."""
+    puppet = Puppet(1.5)
+    times, leave, land = puppet.times, 0.45, 0.95
+    airborne = (times > leave) & (times < land)
+    rise = np.where(airborne, _GRAVITY / 2 * (times - leave) * (land - times), 0)
+    # On the ground the hips gather the speed of the flight, and afterwards lose it.
+    depth, tiptoe = 0.21, 0.045
+    push = 2 * (depth + tiptoe) / (_GRAVITY * (land - leave) / 2)
+    low, settled = leave - push, land + push
+    stretch = (1 - np.maximum(leave - times, times - land).clip(0, push) / push) ** 2
+    crouch = eased(times, {0: 0, low: 1, settled: 1, 1.5: 0}) * (1 - stretch)
+    tuck = np.where(airborne, np.sin(np.pi * (times - leave) / (land - leave)) ** 2, 0)
+
+    height = _SOFT_KNEES - depth * crouch + tiptoe * stretch + rise
+    puppet.shift(0, height, -0.1 * crouch + 0.025 * stretch)
+    puppet.bend("hips", 24 * crouch + 5 * tuck)
+    puppet.bend("spine", 9 * crouch + 3 * tuck)
+    puppet.bend("chest", 5 * crouch - 3 * stretch)
+    puppet.bend("head", -22 * crouch - 4 * tuck)
+    pitch = 34 * smoothstep(stretch, 0.35, 1)
+    ankle = _STANCE + rolled(pitch, _SPLAY) + vectors(0, rise + 0.16 * tuck, -0.05 * tuck)
+    toes = pitch * (1 - smoothstep(rise, 0, 0.15))
+    forward = eased(times, {0: 0, low: -42, 0.58: 95, 0.98: 18, settled: 34, 1.5: 0})
+    elbow = eased(times, {low: 0, 0.55: 45, 0.95: 25, settled: 35, 1.5: 0})
+    for side in SIDES:
+        puppet.leg(side, ankle, pitch, toes, _SPLAY)
+        _arm(puppet, side, forward=forward, elbow=elbow, out=8 * crouch + 14 * stretch)
+    return puppet.clip("Jump", [(leave, "takeoff"), (land, "land")])

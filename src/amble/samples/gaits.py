@@ -1,0 +1,131 @@
+"""Walking and running in place. A cycle starts as the left heel strikes; the right is at a half."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from amble.assets import Clip
+from amble.samples.curves import smoothstep, spline, swing
+from amble.samples.puppet import Puppet, rolled, vectors
+from amble.samples.rig import POSITIONS
+from amble.support.arrays import Floats
+
+_LAG = {"l": 0.0, "r": 0.5}
+_SPLAY = 4.0
+
+
+@dataclass(frozen=True)
+class _Stride:
+    """One foot's cycle. Times are shares of it, and the ground slides back at `speed`."""
+
+    speed: float
+    duration: float
+    width: float
+    """From the middle to the ankle."""
+    reach: float
+    """How far ahead the foot lands."""
+    strike: float
+    """Degrees by which the toes are up as it lands."""
+    flat: tuple[float, float]
+    """When the whole sole is down."""
+    lift: tuple[float, float]
+    """When the toes leave, and the degrees by which the heel is then up."""
+    flight: dict[float, tuple[float, float, float]]
+    """The ankle's height, its lead and the foot's pitch on the way through the air."""
+
+    def _planted(self, phase: Floats) -> Floats:
+        """The ankle and the pitch (T, 4) while the foot rolls from heel to toe."""
+        (down, up), (leave, push) = self.flat, self.lift
+        landing = np.maximum(1 - phase / down, 0) ** 2
+        leaving = np.maximum((phase - up) / (leave - up), 0) ** 2.2
+        pitch = push * leaving - self.strike * landing
+        lead = self.reach - self.speed * self.duration * phase
+        ankle = vectors(self.width, POSITIONS["foot.l"][1], lead) + rolled(pitch, _SPLAY)
+        return np.column_stack([ankle, pitch])
+
+    def move_legs(self, puppet: Puppet) -> None:
+        """Pose both legs."""
+        leave, push = self.lift
+        # Two close points at each end carry the foot's velocity into the air and out of it.
+        ends = self._planted(np.array([leave - 1e-4, leave, 0, 1e-4]))
+        ends[3, [1, 3]] = ends[2, [1, 3]]
+        knots = np.array([leave - 1e-4, leave, *self.flight, 1, 1 + 1e-4])
+        points = np.vstack([ends[:2], [(self.width, *p) for p in self.flight.values()], ends[2:]])
+        for side, lag in _LAG.items():
+            phase = (puppet.phase - lag) % 1
+            planted = self._planted(np.minimum(phase, leave))
+            path = np.where(phase[:, None] <= leave, planted, spline(phase, knots, points))
+            toes = np.clip(path[:, 3], 0, push) * smoothstep(phase, leave + 0.14, leave)
+            puppet.leg(side, path[:, :3], path[:, 3], toes, _SPLAY)
+
+    def clip(self, puppet: Puppet, name: str) -> Clip:
+        """The cycle, with its footfalls."""
+        half = self.duration / 2
+        return puppet.clip(name, [(0, "step"), (half, "step")], [(0, "left"), (half, "right")])
+
+
+_WALK = _Stride(
+    speed=1.4,
+    duration=1.0,
+    width=0.07,
+    reach=0.3,
+    strike=20,
+    flat=(0.12, 0.28),
+    lift=(0.6, 52),
+    flight={0.69: (0.215, -0.32, 58), 0.8: (0.135, -0.02, 17), 0.91: (0.108, 0.245, -12)},
+)
+_RUN = _Stride(
+    speed=4.0,
+    duration=0.7,
+    width=0.055,
+    reach=0.27,
+    strike=10,
+    flat=(0.05, 0.12),
+    lift=(0.29, 52),
+    flight={
+        0.43: (0.39, -0.55, 102),
+        0.59: (0.47, -0.3, 98),
+        0.76: (0.3, 0.13, 30),
+        0.9: (0.165, 0.35, -8),
+    },
+)
+
+
+def walk() -> Clip:
+    """A walk at 1.4 m/s. The body vaults over a nearly straight leg."""
+    puppet = Puppet(_WALK.duration)
+    phase = puppet.phase
+    stride, load, bounce = swing(phase), swing(phase, 0.22), swing(2 * phase, 0.55)
+    puppet.shift(0.018 * swing(phase, 0.3), -0.0235 + 0.0165 * bounce, 0)
+    puppet.bend("hips", 2, -7 * stride, 3 * load)
+    puppet.bend("spine", 1 - 0.5 * bounce, 5 * stride, -2.5 * load)
+    puppet.bend("chest", 0, 7 * stride, -1.2 * load)
+    puppet.bend("neck", 1, -2.5 * stride, 0.4 * load)
+    puppet.bend("head", -3 + bounce, -2 * stride, 0.3 * load)
+    for side, lag in _LAG.items():
+        ahead, trailing = swing(phase - lag, 0.51), swing(phase - lag, 0.57)
+        forward, elbow = 19 * ahead - 4, 25 + 12 * trailing
+        puppet.arm(
+            side, out=8, forward=forward, elbow=elbow, twist=12, wrist=5 * trailing, shrug=-4
+        )
+    _WALK.move_legs(puppet)
+    return _WALK.clip(puppet, "Walk")
+
+
+def run() -> Clip:
+    """A run at 4 m/s. The body sinks onto each leg, and is highest in the air."""
+    puppet = Puppet(_RUN.duration)
+    phase = puppet.phase
+    stride, load, bounce = swing(phase, 0.88), swing(phase, 0.13), swing(2 * phase, 0.77)
+    puppet.shift(0.008 * load, -0.052 + 0.036 * bounce, 0)
+    puppet.bend("hips", 8, -7 * stride, 3.5 * load)
+    puppet.bend("spine", 3 - 1.2 * bounce, 8 * stride, -3 * load)
+    puppet.bend("chest", 0, 11 * stride, -load)
+    puppet.bend("neck", -2, -6 * stride)
+    puppet.bend("head", -6 + 1.5 * bounce, -5 * stride)
+    for side, lag in _LAG.items():
+        ahead = swing(phase - lag, 0.38)
+        forward, elbow, twist = 36 * ahead - 15, 90 + 15 * ahead, 16 + 10 * ahead
+        puppet.arm(side, out=12 - 3 * ahead, forward=forward, elbow=elbow, twist=twist, shrug=-2)
+    _RUN.move_legs(puppet)
+    return _RUN.clip(puppet, "Run")
