@@ -1,16 +1,14 @@
 """What OBJ and FBX share: Phong materials, and textures named by the paths of another machine."""
 
-import io
 from pathlib import PureWindowsPath
 
 import numpy as np
 
 from amble.assets import Image
 from amble.errors import FormatError, warn
+from amble.formats.repair import image_from
 from amble.formats.source import Source
 from amble.support.arrays import Floats
-
-_PORTABLE = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
 def unit(value: float) -> float:
@@ -42,14 +40,14 @@ class Images:
         key = reference, embedded
         if key not in self._found:
             try:
-                self._found[key] = _portable(embedded or self._read(reference), reference)
+                name = PureWindowsPath(reference).name
+                self._found[key] = image_from(embedded or self._read(reference, name), name)
             except FormatError as error:
                 self._found[key] = None
                 self._faults.append(str(error))
         return self._found[key]
 
-    def _read(self, reference: str) -> bytes:
-        name = PureWindowsPath(reference).name
+    def _read(self, reference: str, name: str) -> bytes:
         # Paths are often those of the artist's own disk, so look where downloads keep textures.
         places = (reference, name, f"textures/{name}", f"{self._source.path.stem}.fbm/{name}")
         faults = []
@@ -65,22 +63,3 @@ class Images:
         if self._faults:
             more = f" (and {len(self._faults) - 1} more)" if self._faults[1:] else ""
             warn(f"{self._source.path}: a texture is left out{more}: {self._faults[0]}")
-
-
-def _portable(data: bytes, reference: str) -> Image:
-    """A PNG or a JPEG as it is, and any other kind (TGA, BMP, TIFF, DDS...) as a PNG."""
-    name = PureWindowsPath(reference).stem
-    for magic, mime_type in _PORTABLE.items():
-        if data.startswith(magic):
-            return Image(data, mime_type, name)
-
-    import PIL.Image
-
-    kinds = ("BMP", "DDS", "GIF", "PSD", "TIFF", "WEBP", "TGA")
-    converted = io.BytesIO()
-    try:
-        with PIL.Image.open(io.BytesIO(data), formats=kinds) as image:
-            image.convert("RGBA").save(converted, "PNG", compress_level=1)
-    except Exception:  # Pillow's decoders raise many kinds.
-        raise FormatError(f"{reference!r:.200} is not an image that amble can read") from None
-    return Image(converted.getvalue(), "image/png", name)

@@ -1,0 +1,133 @@
+//! Takes, with their layers, pivots and Euler curves baked to linear keys that start at zero.
+
+use pyo3::prelude::*;
+use ufbx::{BakedQuat, BakedVec3};
+
+use super::{Flat, allocator, describe, xyz, xyzw};
+
+/// Curves are sampled at the file's frame rate, doubled until it reaches this.
+const LEAST_RATE: f64 = 90.0;
+const USUAL_FRAME_RATE: f64 = 30.0;
+/// Bytes. A take that bakes to less is baked again more finely, which sharp curves need.
+const SMALL_TAKE: usize = 1 << 19;
+const MOST_SAMPLES_BETWEEN_KEYS: usize = 4096;
+/// Seconds. Keys this near an end of the take are that end's.
+const SAME_TIME: f64 = 1e-6;
+
+#[derive(IntoPyObject)]
+pub struct Take {
+    name: String,
+    duration: f64,
+    frame_rate: f64,
+    rate: f64,
+    curves: Vec<Curve>,
+}
+
+#[derive(IntoPyObject)]
+struct Curve {
+    channel: &'static str,
+    target: u32,
+    times: Flat<f64>,
+    values: Flat<f64>,
+}
+
+/// The seconds of the file's timeline that a take covers.
+#[derive(Clone, Copy)]
+struct Span(f64, f64);
+
+/// Bakes every take. Together they may use `budget` bytes.
+pub fn bake_all(scene: &ufbx::Scene, mut budget: usize) -> Result<Vec<Take>, String> {
+    let fps = scene.settings.frames_per_second;
+    let fps = if (1.0..=1000.0).contains(&fps) { fps } else { USUAL_FRAME_RATE };
+    let mut takes = Vec::new();
+    for stack in &scene.anim_stacks {
+        let name = stack.element.name.to_string();
+        let mut rate = fps * (LEAST_RATE / fps).log2().ceil().max(0.0).exp2();
+        let mut baked = bake(scene, stack, rate, budget)?;
+        if baked.metadata.result_memory_used < SMALL_TAKE {
+            rate *= 4.0;
+            baked = bake(scene, stack, rate, budget)?;
+        }
+        // Zero would mean no limit.
+        budget = budget.saturating_sub(baked.metadata.result_memory_used).max(1);
+        let span =
+            [Span(stack.time_begin, stack.time_end), Span(baked.key_time_min, baked.key_time_max)]
+                .into_iter()
+                .find(|span| span.0 < span.1)
+                .unwrap_or(Span(stack.time_begin, stack.time_begin));
+        takes.push(Take {
+            name,
+            frame_rate: fps,
+            duration: span.1 - span.0,
+            rate,
+            curves: curves(&baked, span),
+        });
+    }
+    Ok(takes)
+}
+
+fn bake(
+    scene: &ufbx::Scene,
+    stack: &ufbx::AnimStack,
+    rate: f64,
+    budget: usize,
+) -> Result<ufbx::BakedAnimRoot, String> {
+    let options = ufbx::BakeOpts {
+        temp_allocator: allocator(budget),
+        result_allocator: allocator(budget),
+        resample_rate: rate,
+        minimum_sample_rate: 0.9 * rate,
+        max_keyframe_segments: MOST_SAMPLES_BETWEEN_KEYS,
+        ..Default::default()
+    };
+    ufbx::bake_anim(scene, &stack.anim, options).map_err(|error| {
+        format!("take {:?} cannot be baked: {}", stack.element.name, describe(&error))
+    })
+}
+
+fn curves(baked: &ufbx::BakedAnim, span: Span) -> Vec<Curve> {
+    let mut curves = Vec::new();
+    for node in &baked.nodes {
+        curves.extend(vectors("translation", node.typed_id, &node.translation_keys, span));
+        curves.extend(rotations(node.typed_id, &node.rotation_keys, span));
+        curves.extend(vectors("scale", node.typed_id, &node.scale_keys, span));
+    }
+    for element in &baked.elements {
+        for weight in element.props.iter().filter(|each| each.name == "DeformPercent") {
+            curves.extend(vectors("morph", element.element_id, &weight.keys, span));
+        }
+    }
+    curves
+}
+
+fn vectors(channel: &'static str, target: u32, keys: &[BakedVec3], span: Span) -> Option<Curve> {
+    let at = |time| xyz(&ufbx::evaluate_baked_vec3(keys, time));
+    cut(channel, target, keys.iter().map(|key| (key.time, xyz(&key.value))), at, span)
+}
+
+fn rotations(target: u32, keys: &[BakedQuat], span: Span) -> Option<Curve> {
+    let at = |time| xyzw(&ufbx::evaluate_baked_quat(keys, time));
+    cut("rotation", target, keys.iter().map(|key| (key.time, xyzw(&key.value))), at, span)
+}
+
+/// The keys inside `span`, and one at each of its ends. None if there are no keys.
+fn cut<const N: usize>(
+    channel: &'static str,
+    target: u32,
+    keys: impl ExactSizeIterator<Item = (f64, [f64; N])>,
+    at: impl Fn(f64) -> [f64; N],
+    Span(start, end): Span,
+) -> Option<Curve> {
+    if keys.len() == 0 {
+        return None;
+    }
+    let mut kept = vec![(start, at(start))];
+    kept.extend(keys.filter(|(time, _)| start + SAME_TIME < *time && *time < end - SAME_TIME));
+    kept.extend((end > start).then(|| (end, at(end))));
+    Some(Curve {
+        channel,
+        target,
+        times: kept.iter().map(|(time, _)| time - start).collect(),
+        values: kept.iter().flat_map(|(_, value)| *value).collect(),
+    })
+}

@@ -1,0 +1,75 @@
+"""FBX polygons, whose corners hold the attributes, as indexed meshes with one material each."""
+
+import numpy as np
+
+from amble.assets import Material, Mesh
+from amble.formats.fbx.contents import RawMesh
+from amble.formats.fbx.materials import Materials
+from amble.formats.fbx.shapes import Shapes
+from amble.formats.fbx.skins import Binding
+from amble.geometry import normalize
+from amble.support.arrays import Floats, Ints
+
+
+class Geometry:
+    """One FBX mesh. The nodes that show it share its meshes, unless their materials differ."""
+
+    def __init__(self, raw: RawMesh, binding: Binding | None, materials: Materials) -> None:
+        self._raw, self._binding, self._materials = raw, binding, materials
+        self._built: dict[tuple[int, int | None], Mesh] = {}
+        self.skin = None if binding is None else binding.skin
+        self.shapes = Shapes(raw)
+
+    def meshes(self, materials: list[int]) -> list[Mesh]:
+        """A mesh for each material slot in use, given the materials that a node puts in them."""
+        meshes = []
+        for slot in np.unique(self._raw["triangle_materials"]).tolist() or [0]:
+            key = slot, materials[slot] if slot < len(materials) else None
+            if key not in self._built:
+                uv_sets = tuple(name for name, _ in self._raw["uvs"])
+                self._built[key] = self._mesh(slot, self._materials.get(key[1], uv_sets))
+            meshes.append(self._built[key])
+        return meshes
+
+    def _mesh(self, slot: int, material: Material) -> Mesh:
+        raw, binding = self._raw, self._binding
+        corners = raw["triangles"].reshape(-1, 3)[raw["triangle_materials"] == slot].ravel()
+        attributes = {
+            name: flat.reshape(-1, width)[corners]
+            for name, flat, width in (
+                ("normals", raw["normals"], 3),
+                ("colors", raw["colors"], 4),
+                *((str(place), flat, 2) for place, (_, flat) in enumerate(raw["uvs"])),
+            )
+            if flat is not None and len(corners)
+        }
+        kept, triangles = _weld(raw["corner_vertices"][corners], list(attributes.values()))
+        attributes = {name: np.nan_to_num(values[kept]) for name, values in attributes.items()}
+        positions = raw["positions"].reshape(-1, 3)
+        vertices = (
+            raw["corner_vertices"][corners[kept]] if len(corners) else np.arange(len(positions))
+        )
+        normals, colors = attributes.pop("normals", None), attributes.pop("colors", None)
+        return Mesh(
+            positions[vertices],
+            triangles.reshape(-1, 3),
+            normals=None if normals is None else normalize(normals),
+            uvs=list(attributes.values()),
+            # Tools leave a set of pure black on meshes that nobody painted.
+            colors=colors.clip(0, 1) if colors is not None and colors[:, :3].any() else None,
+            joints=None if binding is None else binding.slots[vertices],
+            weights=None if binding is None else binding.weights[vertices],
+            morphs=self.shapes.targets(vertices),
+            material=material,
+        )
+
+
+def _weld(vertices: Ints, attributes: list[Floats]) -> tuple[Ints, Ints]:
+    """One of each set of equal corners, and the place of every corner among those."""
+    # Big-endian, so that sorting the bytes keeps the vertices' order. Adding 0 turns -0 into 0.
+    columns = [vertices[:, None].astype(">u4"), *(each + np.float32(0) for each in attributes)]
+    rows = np.hstack([each.view(np.uint8) for each in columns])
+    _, kept, places = np.unique(
+        rows.view(f"V{rows.shape[1]}").ravel(), return_index=True, return_inverse=True
+    )
+    return kept, places
