@@ -1,7 +1,5 @@
 """The Rust core. Private: the packages above it check arguments and give the public names."""
 
-import numpy as np
-from numpy.typing import NDArray
 from collections.abc import Sequence
 from typing import Any, Self, TypeAlias, final
 
@@ -36,6 +34,7 @@ def build_keys(
     tracks: Sequence[tuple[Any, ...]],
     duration: float | None,
 ) -> Buffer: ...
+
 @final
 class Keys:
     def __new__(cls, data: Buffer) -> Self: ...
@@ -85,6 +84,7 @@ def bake_navigation(
     grid: object,
     report: object,
 ) -> list[bytes]: ...
+
 @final
 class NavMesh:
     def __new__(

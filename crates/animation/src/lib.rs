@@ -1,1 +1,8 @@
 //! Sampling, blending, state machines and pose kernels.
+
+pub mod keys;
+pub mod pose;
+pub mod rig;
+pub mod root;
+pub mod simd;
+pub mod transform;

@@ -11,6 +11,11 @@ fn thread_count() -> usize {
 }
 
 #[pyfunction]
+fn simd_level() -> &'static str {
+    amble_animation::simd::level().0
+}
+
+#[pyfunction]
 fn checksum(data: PyBuffer<u8>) -> PyResult<u64> {
     Ok(xxhash_rust::xxh3::xxh3_64(bytes_of(&data)?))
 }
@@ -29,5 +34,6 @@ pub fn bytes_of(buffer: &PyBuffer<u8>) -> PyResult<&[u8]> {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(thread_count, module)?)?;
+    module.add_function(wrap_pyfunction!(simd_level, module)?)?;
     module.add_function(wrap_pyfunction!(checksum, module)?)
 }

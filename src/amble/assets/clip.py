@@ -44,7 +44,7 @@ class Clip:
             duration = number(duration, "duration", minimum=0)
         rest = (skeleton.translations, skeleton.rotations, skeleton.scales)
         try:
-            keys = _native.Keys(_native.build_keys(skeleton.names, *rest, given, duration))
+            keys = _native.Keys(_native.build_keys(skeleton.names, rest, given, duration))
         except InvalidValueError as error:
             raise InvalidValueError(f"clip {name!r}: {error}") from None
         curves = tuple(

@@ -128,7 +128,10 @@ class Model:
             return np.arange(len(self.skeleton), dtype=np.int32), self.skeleton.inverse_binds
         rigid = np.array([part.joint for part in self.parts if not part.skinned], np.int32)
         joints = [*(skin.joints for skin in self.skins), rigid]
-        binds = [*(skin.inverse_binds for skin in self.skins), np.tile(np.eye(4), (len(rigid), 1, 1))]
+        binds = [
+            *(skin.inverse_binds for skin in self.skins),
+            np.tile(np.eye(4), (len(rigid), 1, 1)),
+        ]
         return np.concatenate(joints), np.concatenate(binds)
 
     @cached_property
@@ -137,7 +140,7 @@ class Model:
         joints, binds = self.palette_binding
         morphs = [weight for part in self.parts for weight in part.morph_weights.tolist()]
         rest = (skeleton.translations, skeleton.rotations, skeleton.scales)
-        return _native.Rig(skeleton.parents.tolist(), *rest, joints.tolist(), binds, morphs)
+        return _native.Rig(skeleton.parents.tolist(), rest, joints.tolist(), binds, morphs)
 
     def _morph_routes(self, clip: Clip) -> list[tuple[int, int]]:
         """Pairs of a curve of `clip` and a morph that it drives.
@@ -168,8 +171,7 @@ class Model:
         else:
             playing = self._clip(clip)
             arrays = self._rig.pose(playing._keys, self._morph_routes(playing), time)
-        matrices = arrays[0]
-        return Pose(matrices[:, :3, 3].copy(), *arrays)
+        return Pose(*arrays)
 
     def vertices(self, pose: Pose | None = None) -> Floats:
         """(V, 3) model space: every mesh of every part in turn, morphed and then skinned."""
@@ -196,8 +198,22 @@ class Model:
 
     def replace(self, **fields: Any) -> Self:
         """This model with other values for some of the constructor's arguments."""
-        names = "skeleton clips parts skins cameras lights name scenes scene humanoid".split()
+        names = [
+            "skeleton",
+            "clips",
+            "parts",
+            "skins",
+            "cameras",
+            "lights",
+            "name",
+            "scenes",
+            "scene",
+            "humanoid",
+        ]
         return type(self)(**{name: getattr(self, name) for name in names} | fields)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_rig"}
 
     def __repr__(self) -> str:
         return (

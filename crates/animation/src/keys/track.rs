@@ -1,0 +1,165 @@
+//! One channel's own keys, evaluated exactly by glTF's rules.
+
+use glam::{Quat, Vec4};
+
+use crate::transform::{ROTATION, SCALE, TRANSLATION};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Channel {
+    Rotation,
+    Translation,
+    Scale,
+    /// A morph weight or a named float.
+    Curve,
+}
+
+impl Channel {
+    pub const OF_JOINTS: [Self; 3] = [Self::Rotation, Self::Translation, Self::Scale];
+    pub const ALL: [Self; 4] = [Self::Rotation, Self::Translation, Self::Scale, Self::Curve];
+
+    pub fn name(self) -> &'static str {
+        ["rotation", "translation", "scale", "curve"][self as usize]
+    }
+
+    pub fn width(self) -> usize {
+        [4, 3, 3, 1][self as usize]
+    }
+
+    pub fn is_curve(self) -> bool {
+        self == Self::Curve
+    }
+
+    /// Its place among the channels of a group.
+    pub(super) fn slot(self) -> usize {
+        self as usize % 3
+    }
+
+    pub(super) fn first_row(self) -> usize {
+        [ROTATION, TRANSLATION, SCALE, 0][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Interpolation {
+    Step,
+    Linear,
+    Cubic,
+}
+
+impl Interpolation {
+    pub const ALL: [Self; 3] = [Self::Step, Self::Linear, Self::Cubic];
+
+    pub fn name(self) -> &'static str {
+        ["step", "linear", "cubic"][self as usize]
+    }
+
+    /// A cubic key is an in-tangent, a value and an out-tangent.
+    pub fn values_per_key(self) -> usize {
+        if self == Self::Cubic { 3 } else { 1 }
+    }
+}
+
+/// Keys as a file or a caller gives them.
+pub struct Track {
+    pub channel: Channel,
+    /// A joint, or a curve's place.
+    pub target: usize,
+    pub interpolation: Interpolation,
+    pub times: Vec<f64>,
+    pub values: Vec<f32>,
+}
+
+impl Track {
+    pub(super) fn curve(&self) -> Curve<'_, f64> {
+        let Self { channel, interpolation, .. } = *self;
+        Curve { channel, interpolation, times: &self.times, values: &self.values }
+    }
+
+    /// What is wrong with it, if anything.
+    pub fn fault(&self) -> Option<String> {
+        let stride = self.channel.width() * self.interpolation.values_per_key();
+        let keys = self.times.len();
+        if keys == 0 {
+            return Some("has no keys".into());
+        }
+        if self.values.len() != keys * stride {
+            let (found, wanted) = (self.values.len(), keys * stride);
+            return Some(format!("has {found} numbers where its {keys} keys need {wanted}"));
+        }
+        if let Some(key) = self.times.iter().position(|&time| !(time as f32).is_finite()) {
+            return Some(format!("has a NaN or infinite time at key {key}"));
+        }
+        if let Some(place) = self.values.iter().position(|value| !value.is_finite()) {
+            return Some(format!("has a NaN or infinite value at key {}", place / stride));
+        }
+        if let Some(key) = self.times.windows(2).position(|pair| pair[1] < pair[0]) {
+            return Some(format!("goes back in time at key {}", key + 1));
+        }
+        let unusable = |&key: &usize| !self.curve().raw(key, 0).length_squared().is_normal();
+        let zero = (self.channel == Channel::Rotation).then(|| (0..keys).find(unusable))??;
+        Some(format!("has a quaternion of zero or huge length at key {zero}"))
+    }
+}
+
+/// A borrowed track. Values narrower than four are padded with zeros.
+#[derive(Clone, Copy)]
+pub struct Curve<'a, Time> {
+    pub channel: Channel,
+    pub interpolation: Interpolation,
+    pub times: &'a [Time],
+    pub values: &'a [f32],
+}
+
+impl<Time: Copy + PartialOrd + Into<f64>> Curve<'_, Time> {
+    /// A key's value (`side` 0), or a cubic key's in-tangent (-1) or out-tangent (1).
+    #[inline]
+    pub fn raw(&self, key: usize, side: isize) -> Vec4 {
+        let (width, parts) = (self.channel.width(), self.interpolation.values_per_key());
+        match self.values[(key * parts + parts / 2).wrapping_add_signed(side) * width..][..width] {
+            [x, y, z, w] => Vec4::new(x, y, z, w),
+            [x, y, z] => Vec4::new(x, y, z, 0.0),
+            ref one => Vec4::new(one[0], 0.0, 0.0, 0.0),
+        }
+    }
+
+    #[inline]
+    pub fn key(&self, key: usize) -> Vec4 {
+        self.finish(self.raw(key, 0))
+    }
+
+    #[inline]
+    fn finish(&self, value: Vec4) -> Vec4 {
+        // Unit keys keep their bits, so that a clip built from another's tracks equals it.
+        if self.channel != Channel::Rotation || (value.length_squared() - 1.0).abs() < 4e-7 {
+            value
+        } else {
+            value.normalize_or(Vec4::W)
+        }
+    }
+
+    pub fn at(&self, time: Time) -> Vec4 {
+        let next = self.times.partition_point(|&key| key <= time);
+        if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
+            return self.key(next.saturating_sub(1));
+        }
+        let start: f64 = self.times[next - 1].into();
+        let span = self.times[next].into() - start;
+        let t = ((time.into() - start) / span) as f32;
+        if self.interpolation == Interpolation::Linear {
+            return between(self.channel, self.key(next - 1), self.key(next), t);
+        }
+        let (ease, rest) = (t * t * (3.0 - 2.0 * t), 1.0 - t);
+        let values = self.raw(next - 1, 0) * (1.0 - ease) + self.raw(next, 0) * ease;
+        let tangents = self.raw(next - 1, 1) * rest - self.raw(next, -1) * t;
+        self.finish(values + tangents * (t * rest * span as f32))
+    }
+}
+
+/// Linear interpolation; along the short arc for rotations.
+pub fn between(channel: Channel, a: Vec4, b: Vec4, t: f32) -> Vec4 {
+    if channel == Channel::Rotation {
+        Quat::from_vec4(a).slerp(Quat::from_vec4(b), t).normalize().into()
+    } else {
+        a + (b - a) * t
+    }
+}

@@ -1,0 +1,104 @@
+//! From clips and weights to poses.
+//!
+//! Each character's clips are sampled and blended eight joints at a time. Eight characters are then
+//! transposed, and composed and skinned eight characters at a time.
+
+mod batch;
+mod blend;
+mod output;
+
+use std::cell::RefCell;
+
+use fearless_simd::{dispatch, prelude::*};
+
+pub use batch::Batch;
+pub use blend::{Fold, Motion, Plan, Sample, Stratum};
+pub use output::{Outputs, Table};
+
+use crate::rig::Rig;
+use crate::simd::{self, LANES};
+
+/// Characters in one job for the thread pool.
+const JOB_ROWS: usize = 16 * LANES;
+
+/// Says what each character plays.
+pub trait Source: Sync {
+    fn motions(&self) -> &[Motion<'_>];
+    fn folds(&self) -> &[Fold];
+    /// Appends the character's layers to an empty `plan`.
+    fn plan(&self, row: usize, plan: &mut Plan);
+}
+
+/// One clip at a list of times, or with no clip the rest pose.
+pub struct Scrub<'a> {
+    pub motion: Option<Motion<'a>>,
+    pub times: &'a [f64],
+}
+
+impl Source for Scrub<'_> {
+    fn motions(&self) -> &[Motion<'_>] {
+        self.motion.as_slice()
+    }
+
+    fn folds(&self) -> &[Fold] {
+        static PLAIN: [Fold; 1] = [Fold { additive: false, mask: None }];
+        &PLAIN
+    }
+
+    fn plan(&self, row: usize, plan: &mut Plan) {
+        if self.motion.is_some() {
+            plan.samples.push(Sample { motion: 0, time: self.times[row], weight: 1.0 });
+            plan.close_layer(0, 1.0);
+        }
+    }
+}
+
+/// Memory that a thread reuses, so that a frame allocates nothing.
+#[derive(Default)]
+struct Scratch {
+    plan: Plan,
+    blender: blend::Blender,
+    batch: Batch,
+}
+
+/// Poses the characters in `rows`, which must rise strictly, into those rows of `outputs`.
+pub fn evaluate(rig: &Rig, source: &dyn Source, rows: &[u32], outputs: &Outputs) {
+    thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
+    assert!(rows.is_sorted_by(|a, b| a < b), "two threads would write one row");
+    amble_threads::for_each(rows.len().div_ceil(JOB_ROWS), |job| {
+        let rows = &rows[job * JOB_ROWS..rows.len().min((job + 1) * JOB_ROWS)];
+        SCRATCH.with_borrow_mut(|scratch| {
+            scratch.blender.fit(rig);
+            scratch.batch.fit(rig);
+            dispatch!(simd::level().1, simd => pose_rows(simd, rig, source, rows, outputs, scratch));
+        });
+    });
+}
+
+#[inline(always)]
+fn pose_rows<S: Simd>(
+    simd: S,
+    rig: &Rig,
+    source: &dyn Source,
+    rows: &[u32],
+    outputs: &Outputs,
+    scratch: &mut Scratch,
+) {
+    let Scratch { plan, blender, batch } = scratch;
+    let (motions, folds) = (source.motions(), source.folds());
+    for rows in rows.chunks(LANES) {
+        for (lane, &row) in rows.iter().enumerate() {
+            plan.clear();
+            source.plan(row as usize, plan);
+            blender.blend(simd, rig, motions, folds, plan, lane);
+            // SAFETY: `evaluate` gives each row to one job.
+            unsafe { outputs.write_curves(row, blender.curves()) };
+        }
+        batch.gather(simd, blender.poses(), rows.len());
+        if outputs.needs_model_space() {
+            batch.compose(simd, rig);
+        }
+        // SAFETY: as above.
+        unsafe { outputs.write(simd, rig, batch, rows) };
+    }
+}

@@ -1,0 +1,91 @@
+//! Local transforms, one at a time and eight at a time.
+
+use fearless_simd::prelude::*;
+use glam::{DQuat, DVec3, Quat, Vec3};
+
+use crate::simd::{LANES, Lanes, Row, each, load};
+
+/// Rows in a [`Block`], and where each channel starts.
+pub const COMPONENTS: usize = 10;
+pub const ROTATION: usize = 0;
+pub const TRANSLATION: usize = 4;
+pub const SCALE: usize = 7;
+
+/// Eight local transforms in memory, one row for each component.
+pub type Block = [Row; COMPONENTS];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transform {
+    pub rotation: Quat,
+    pub translation: Vec3,
+    pub scale: Vec3,
+}
+
+impl Transform {
+    pub const IDENTITY: Self =
+        Self { rotation: Quat::IDENTITY, translation: Vec3::ZERO, scale: Vec3::ONE };
+
+    pub fn from_f64(translation: [f64; 3], rotation: [f64; 4], scale: [f64; 3]) -> Self {
+        Self {
+            rotation: DQuat::from_array(rotation).as_quat(),
+            translation: DVec3::from_array(translation).as_vec3(),
+            scale: DVec3::from_array(scale).as_vec3(),
+        }
+    }
+
+    #[inline]
+    pub fn read(block: &Block, lane: usize) -> Self {
+        Self {
+            rotation: Quat::from_array(each!(c in 4 => block[ROTATION + c][lane])),
+            translation: Vec3::from_array(each!(c in 3 => block[TRANSLATION + c][lane])),
+            scale: Vec3::from_array(each!(c in 3 => block[SCALE + c][lane])),
+        }
+    }
+
+    #[inline]
+    pub fn write(self, block: &mut Block, lane: usize) {
+        let rotation = self.rotation.to_array();
+        let values = rotation.into_iter().chain(self.translation.to_array());
+        for (row, value) in block.iter_mut().zip(values.chain(self.scale.to_array())) {
+            row[lane] = value;
+        }
+    }
+}
+
+/// `transforms` in groups of eight, the last one filled up with identities.
+pub fn to_blocks(transforms: &[Transform]) -> Vec<Block> {
+    let pack = |group: &[Transform]| {
+        let mut block = Block::default();
+        for lane in 0..LANES {
+            group.get(lane).unwrap_or(&Transform::IDENTITY).write(&mut block, lane);
+        }
+        block
+    };
+    transforms.chunks(LANES).map(pack).collect()
+}
+
+/// Eight local transforms in registers.
+#[derive(Clone, Copy)]
+pub struct Transforms<S: Simd> {
+    pub rotation: [Lanes<S>; 4],
+    pub translation: [Lanes<S>; 3],
+    pub scale: [Lanes<S>; 3],
+}
+
+impl<S: Simd> Transforms<S> {
+    #[inline(always)]
+    pub fn load(simd: S, block: &Block) -> Self {
+        Self {
+            rotation: each!(c in 4 => load(simd, &block[ROTATION + c])),
+            translation: each!(c in 3 => load(simd, &block[TRANSLATION + c])),
+            scale: each!(c in 3 => load(simd, &block[SCALE + c])),
+        }
+    }
+
+    #[inline(always)]
+    pub fn store(&self, block: &mut Block) {
+        each!(c in 4 => self.rotation[c].store_array(&mut block[ROTATION + c]));
+        each!(c in 3 => self.translation[c].store_array(&mut block[TRANSLATION + c]));
+        each!(c in 3 => self.scale[c].store_array(&mut block[SCALE + c]));
+    }
+}

@@ -1,0 +1,226 @@
+//! Building a clip's keys, and reading them back.
+
+use std::collections::HashSet;
+
+use amble_animation::keys::{self, Channel, Interpolation, Track};
+use amble_animation::pose::{self, Motion, Outputs, Scrub, Table};
+use amble_animation::rig::{NO_JOINT, Rig};
+use amble_animation::transform::Transform;
+use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn};
+use pyo3::buffer::PyBuffer;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyBytes, PyTuple};
+
+use crate::errors::{detached, invalid, malformed};
+use crate::rig::{RestPose, zeros};
+use crate::system::bytes_of;
+
+/// Rows of keys are read fastest from addresses that are a multiple of this.
+const ALIGNMENT: usize = 32;
+
+/// A copy of `bytes`, as a read-only NumPy array that starts on an aligned address.
+fn aligned<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyAny>> {
+    let padded = PyArray1::<u8>::zeros(py, bytes.len() + ALIGNMENT, false);
+    let start = padded.data().align_offset(ALIGNMENT);
+    padded.readwrite().as_slice_mut()?[start..][..bytes.len()].copy_from_slice(bytes);
+    padded.readwrite().make_nonwriteable();
+    padded.get_item(pyo3::types::PySlice::new(
+        py,
+        start as isize,
+        (start + bytes.len()) as isize,
+        1,
+    ))
+}
+
+/// The elements of an array in C order, whatever its strides.
+fn elements<T: numpy::Element + Copy, U>(
+    array: &PyReadonlyArrayDyn<T>,
+    convert: impl Fn(T) -> U,
+) -> Vec<U> {
+    let view = array.as_array();
+    let mut values = Vec::with_capacity(view.len());
+    match view.as_slice() {
+        Some(slice) => values.extend(slice.iter().map(|&value| convert(value))),
+        None => view.iter().for_each(|&value| values.push(convert(value))),
+    }
+    values
+}
+
+fn numbers<U>(value: &Bound<'_, PyAny>, convert: impl Fn(f64) -> U) -> PyResult<Vec<U>> {
+    let aligned = |array: &Bound<'_, PyAny>| {
+        array.cast::<numpy::PyUntypedArray>().is_ok_and(numpy::PyUntypedArrayMethods::is_aligned)
+    };
+    if let Some(array) = value.cast::<PyArrayDyn<f32>>().ok().filter(|_| aligned(value)) {
+        return Ok(elements(&array.try_readonly()?, |value| convert(value.into())));
+    }
+    let array = value.py().import("numpy")?.call_method1("require", (value, "float64", "A"));
+    let array = array.map_err(|_| invalid("a track's times and values must be numbers"))?;
+    Ok(elements(&array.extract()?, convert))
+}
+
+type TrackFields<'py> =
+    (PyBackedStr, Option<i64>, Bound<'py, PyAny>, Bound<'py, PyAny>, PyBackedStr, PyBackedStr);
+
+fn read_tracks(joints: &[PyBackedStr], given: &[Bound<'_, PyAny>]) -> PyResult<Vec<Track>> {
+    let (mut tracks, mut seen, mut curves) = (Vec::new(), HashSet::new(), 0..);
+    for track in given {
+        let (kind, joint, times, values, mode, name): TrackFields =
+            track.extract().map_err(|_| invalid(format!("expected a Track, not {track:.60}")))?;
+        let channel = match &*kind {
+            "morph" | "float" => Some(Channel::Curve),
+            kind => Channel::OF_JOINTS.into_iter().find(|channel| channel.name() == kind),
+        };
+        let channel = channel.ok_or_else(|| invalid(format!("unknown channel '{kind}'")))?;
+        let interpolation = Interpolation::ALL.into_iter().find(|each| each.name() == &*mode);
+        let interpolation = interpolation
+            .ok_or_else(|| invalid(format!("'{mode}' is not 'step', 'linear' or 'cubic'")))?;
+        let place = joint.filter(|joint| (0..joints.len() as i64).contains(joint));
+        let (target, owner) = match (place, joint) {
+            (Some(_), _) | (_, None) if channel.is_curve() => (curves.next().unwrap_or(0), &name),
+            (Some(joint), _) => (joint as usize, &joints[joint as usize]),
+            _ => return Err(invalid(format!("the joint of a {kind} track is out of range"))),
+        };
+        let (times, values) = (numbers(&times, |t| t)?, numbers(&values, |v| v as f32)?);
+        let track = Track { channel, target, interpolation, times, values };
+        let repeated = !seen.insert((channel as u8, target));
+        if let Some(fault) = track.fault().or(repeated.then(|| "is given twice".into())) {
+            return Err(invalid(format!("the {kind} track of '{owner}' {fault}")));
+        }
+        tracks.push(track);
+    }
+    Ok(tracks)
+}
+
+#[pyfunction]
+fn build_keys<'py>(
+    py: Python<'py>,
+    joints: Vec<PyBackedStr>,
+    rest: RestPose<'py>,
+    tracks: Vec<Bound<'py, PyAny>>,
+    duration: Option<f64>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (rest, tracks) = (rest.transforms()?, read_tracks(&joints, &tracks)?);
+    aligned(py, &detached(py, || keys::build(&rest, &tracks, duration))?)
+}
+
+/// A checked blob of keys, used where it lies.
+#[pyclass(frozen, module = "amble._native")]
+pub struct Keys {
+    /// Borrows from `buffer`, whatever its lifetime says.
+    view: keys::Keys<'static>,
+    _buffer: PyBuffer<u8>,
+    #[pyo3(get)]
+    data: Py<PyAny>,
+}
+
+impl Keys {
+    pub fn view(&self) -> keys::Keys<'_> {
+        self.view
+    }
+
+    /// # Safety
+    /// The result must not be used once this object is gone.
+    pub unsafe fn unbounded_view(&self) -> keys::Keys<'static> {
+        self.view
+    }
+}
+
+#[pymethods]
+impl Keys {
+    #[new]
+    fn new(mut data: Bound<'_, PyAny>) -> PyResult<Self> {
+        let mut buffer = PyBuffer::<u8>::get(&data)?;
+        if !buffer.readonly() || buffer.buf_ptr().align_offset(ALIGNMENT) != 0 {
+            data = aligned(data.py(), bytes_of(&buffer)?)?;
+            buffer = PyBuffer::get(&data)?;
+        }
+        // SAFETY: the read-only bytes stay in place until `buffer`, kept beside the view, drops.
+        let bytes: &'static [u8] = unsafe { &*std::ptr::from_ref(bytes_of(&buffer)?) };
+        let view = keys::Keys::open(bytes)
+            .map_err(|cause| malformed(format!("a clip's keys are damaged: {cause}")))?;
+        Ok(Self { view, _buffer: buffer, data: data.unbind() })
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
+        Ok((PyBytes::new(py, bytes_of(&self._buffer)?),))
+    }
+
+    #[getter]
+    fn joint_count(&self) -> usize {
+        self.view.joint_count()
+    }
+
+    #[getter]
+    fn curve_count(&self) -> usize {
+        self.view.curve_count()
+    }
+
+    #[getter]
+    fn duration(&self) -> f64 {
+        self.view.duration()
+    }
+
+    #[getter]
+    fn rate(&self) -> f64 {
+        // Times stored as float32 turn 30 into 29.999998.
+        let (rate, whole) = (self.view.rate(), self.view.rate().round());
+        if (rate - whole).abs() < 1e-6 * rate { whole } else { rate }
+    }
+
+    fn moving_joints(&self) -> Vec<usize> {
+        (0..self.view.joint_count()).filter(|&joint| self.view.moves(joint)).collect()
+    }
+
+    fn tracks<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyTuple>>> {
+        let convert = |track: Track| {
+            let Track { channel, target, interpolation, times, values } = track;
+            let shape = match interpolation {
+                Interpolation::Cubic => vec![times.len(), 3, channel.width()],
+                _ => vec![times.len(), channel.width()],
+            };
+            let values = PyArray1::from_vec(py, values).reshape(shape)?;
+            let times = PyArray1::from_vec(py, times);
+            (channel.name(), target, times, values, interpolation.name()).into_pyobject(py)
+        };
+        self.view.tracks().into_iter().map(convert).collect()
+    }
+
+    fn sample<'py>(
+        &self,
+        py: Python<'py>,
+        times: PyReadonlyArray1<'py, f64>,
+    ) -> PyResult<Vec<Bound<'py, PyArrayDyn<f32>>>> {
+        let (times, keys) = (times.as_slice()?, self.view());
+        let (count, joints, curves) = (times.len(), keys.joint_count(), keys.curve_count());
+        let shapes: [&[usize]; 4] =
+            [&[count, joints, 3], &[count, joints, 4], &[count, joints, 3], &[count, curves]];
+        let arrays =
+            shapes.into_iter().map(|shape| zeros(py, shape)).collect::<PyResult<Vec<_>>>()?;
+        let mut cells: Vec<_> = arrays.iter().map(PyArrayMethods::readwrite).collect();
+        let mut tables = cells
+            .iter_mut()
+            .filter_map(|array| Some(Table::new(array.as_slice_mut().ok()?, count)));
+        let outputs = Outputs {
+            local_translations: tables.next(),
+            local_rotations: tables.next(),
+            local_scales: tables.next(),
+            floats: tables.next(),
+            ..Outputs::default()
+        };
+        detached(py, || {
+            let rest = vec![Transform::IDENTITY; joints];
+            let rig = Rig::new(vec![NO_JOINT; joints], rest, Vec::new(), vec![0.0; curves]);
+            let routes = (0..curves).map(|curve| (curve, curve)).collect();
+            let source = Scrub { motion: Some(Motion { keys, routes, root: None }), times };
+            pose::evaluate(&rig, &source, &(0..count as u32).collect::<Vec<_>>(), &outputs);
+        })?;
+        drop(cells);
+        Ok(arrays)
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Keys>()?;
+    module.add_function(wrap_pyfunction!(build_keys, module)?)
+}
