@@ -1,0 +1,39 @@
+# `make demo` and `make test` work on a fresh machine that has Python 3.11 or later and Rust.
+PYTHON ?= python3
+BIN := .venv/bin
+RUST_SOURCES := Cargo.toml Cargo.lock $(shell find crates -name '*.rs' -o -name Cargo.toml)
+
+.PHONY: demo test lint bench build adapter
+
+demo: build adapter
+	$(BIN)/amble demo
+
+test: build
+	-@$(MAKE) --no-print-directory adapter
+	$(BIN)/pytest -q
+
+lint: build
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest amble._native
+	$(BIN)/lint-imports
+	cargo fmt --check
+	PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --release --all-targets -- -D warnings
+
+bench: build
+	$(BIN)/python -m benchmarks
+
+build: .venv/built
+
+adapter: build
+	@$(BIN)/amble doctor --check-gpu >/dev/null 2>&1 || sh scripts/install-software-adapter.sh
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "amble needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/built: pyproject.toml $(RUST_SOURCES) | $(BIN)/pip
+	@command -v cargo >/dev/null || { echo "amble needs Rust 1.89 or later: see https://rustup.rs"; exit 1; }
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
