@@ -1,0 +1,175 @@
+"""A skeleton as rigid bones: model-space rotations and positions, with scale folded away."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from amble.assets import Clip, Skeleton, Track
+from amble.geometry import decompose, quat_from_matrix, quat_inverse, quat_multiply, quat_rotate
+from amble.geometry.quaternions import IDENTITY
+from amble.support.arrays import Floats
+
+# Frames that are worked on at once. Their temporaries stay in the cache, however long the clip.
+BLOCK = 4096
+
+_AXES = np.r_[np.eye(3), -np.eye(3)]
+QUARTER_TURNS = quat_from_matrix(
+    [(x, y, np.cross(x, y)) for x in _AXES for y in _AXES if not x @ y]
+)
+"""(24, 4) the rotations that take axes to axes."""
+
+
+class Placement(NamedTuple):
+    """Joints in model space."""
+
+    rotations: Floats
+    """(J, ..., 4)"""
+    positions: Floats
+    """(J, ..., 3)"""
+
+
+def length(vector: Floats) -> float:
+    """The length of one vector."""
+    return float(np.linalg.norm(vector))
+
+
+def quarter_turn(rotation: Floats) -> Floats:
+    """The nearest of `QUARTER_TURNS` to one rotation."""
+    return np.asarray(QUARTER_TURNS[np.abs(QUARTER_TURNS @ rotation).argmax()])
+
+
+def blocks(frames: int) -> list[slice]:
+    """Slices of at most `BLOCK` that cover `frames`."""
+    return [slice(start, start + BLOCK) for start in range(0, frames, BLOCK)]
+
+
+class Tree:
+    """A skeleton's hierarchy, with the questions that mapping and retargeting ask of it."""
+
+    def __init__(self, skeleton: Skeleton) -> None:
+        self.skeleton = skeleton
+        self.parents: list[int] = skeleton.parents.tolist()
+        # The extra last row stands for "no parent", so that -1 indexes it.
+        self.children: list[list[int]] = [[] for _ in range(len(skeleton) + 1)]
+        scales = np.ones((len(skeleton) + 1, 3))
+        for joint, parent in enumerate(self.parents):
+            self.children[parent].append(joint)
+            scales[joint] = scales[parent] * skeleton.scales[joint]
+        scales[scales == 0] = 1
+        self.scales = scales[:-1]
+        """(J, 3) each joint's scale in model space."""
+        self.units = scales[self.parents]
+        """(J, 3) what each joint's local translation is multiplied by."""
+        signs = np.sign(self.units)
+        self.handedness = np.c_[signs * signs.prod(1, keepdims=True), np.ones(len(signs))]
+        """(J, 4) under a negative scale, a local rotation acts as its product with this."""
+        self.rest = self.place(skeleton.rotations)
+
+    def line(self, joint: int) -> list[int]:
+        """The joints from the top of the hierarchy down to `joint`."""
+        joints = []
+        while joint >= 0:
+            joints.append(joint)
+            joint = self.parents[joint]
+        return joints[::-1]
+
+    def above(self, upper: int, lower: int) -> bool:
+        """Whether `upper` is an ancestor of `lower`."""
+        return upper in self.line(lower)[:-1]
+
+    def fork(self, *joints: int) -> int:
+        """The lowest joint that is, or is above, each of `joints`. -1 if they share none."""
+        shared = [set(level) for level in zip(*map(self.line, joints), strict=False)]
+        return max((level.pop() for level in shared if len(level) == 1), default=-1)
+
+    def with_ancestors(self, joints: Iterable[int]) -> list[int]:
+        """`joints` and all above them, parents first."""
+        return sorted({each for joint in joints for each in self.line(joint)})
+
+    def place(self, rotations: Floats) -> Placement:
+        """The rest pose with other local `rotations` (J, 4)."""
+        local = rotations * self.handedness
+        offsets = self.skeleton.translations * self.units
+        turns, points = local.copy(), offsets.copy()
+        level = self.children[-1]
+        while level := [child for joint in level for child in self.children[joint]]:
+            above = self.skeleton.parents[level]
+            turns[level] = quat_multiply(turns[above], local[level])
+            points[level] = points[above] + quat_rotate(turns[above], offsets[level])
+        return Placement(turns, points)
+
+    def play(
+        self, clip: Clip, times: Floats, joints: list[int], space: ArrayLike = IDENTITY
+    ) -> Placement:
+        """Where `clip` puts `joints` at `times` (T,), turned by `space`: (len(joints), T, ...)."""
+        frames = clip.sample(times)
+        turns: dict[int, ArrayLike] = {-1: space}
+        points: dict[int, Floats] = {-1: np.zeros(3)}
+        scales: dict[int, Floats] = {-1: np.ones(3)}
+        for joint in self.with_ancestors(joints):
+            parent = self.parents[joint]
+            offset = frames.translations[:, joint] * scales[parent]
+            local = frames.rotations[:, joint] * self.handedness[joint]
+            turns[joint] = quat_multiply(turns[parent], local)
+            points[joint] = points[parent] + quat_rotate(turns[parent], offset)
+            scales[joint] = scales[parent] * frames.scales[:, joint]
+        return Placement(
+            np.stack([turns[j] for j in joints]), np.stack([points[j] for j in joints])
+        )
+
+    def tracks(
+        self, times: Floats, rotations: dict[int, Floats], positions: dict[int, Floats]
+    ) -> list[Track]:
+        """Local keys that give joints these model-space `rotations` (T, 4) and `positions` (T, 3).
+
+        Every other joint, and every other bone length, stays as it is at rest.
+        """
+        skeleton, tracks = self.skeleton, []
+        placed = set(self.with_ancestors(positions))
+        turns: dict[int, Floats] = {-1: np.array(IDENTITY)}
+        points: dict[int, Floats] = {-1: np.zeros(3)}
+        for joint in self.with_ancestors([*rotations, *positions]):
+            parent, hand = self.parents[joint], self.handedness[joint]
+            if joint in rotations:
+                turns[joint] = rotations[joint]
+                local = quat_multiply(quat_inverse(turns[parent]), turns[joint]) * hand
+                tracks.append(Track("rotation", joint, times, local.astype(np.float32)))
+            else:
+                turns[joint] = quat_multiply(turns[parent], skeleton.rotations[joint] * hand)
+            if joint in positions:
+                points[joint] = positions[joint]
+                offset = quat_rotate(quat_inverse(turns[parent]), points[joint] - points[parent])
+                tracks.append(Track("translation", joint, times, offset / self.units[joint]))
+            elif joint in placed:
+                offset = skeleton.translations[joint] * self.units[joint]
+                points[joint] = points[parent] + quat_rotate(turns[parent], offset)
+        return tracks
+
+    def bind_rotations(self) -> Floats:
+        """(J, 4) local rotations of the bind pose, which may stand in a space of its own.
+
+        Joints that no skin binds, or whose bind makes no sense, keep their rest rotation.
+        """
+        skeleton = self.skeleton
+        drift = skeleton.inverse_binds @ skeleton.rest_matrices
+        moved = np.abs(drift[:, :3, :3] - np.eye(3)).max((1, 2)) > 1e-3
+        if not moved.any():
+            return skeleton.rotations
+        binds = np.linalg.pinv(skeleton.inverse_binds)
+        offsets = (skeleton.inverse_binds[self.parents] @ binds)[:, :3, 3]
+        error = np.linalg.norm((offsets - skeleton.translations) * self.units, axis=1)
+        # A joint bound in the same space as its parent is still a bone's length from it.
+        linked = (error < 0.01 * np.ptp(self.rest.positions, axis=0).max()) & (
+            skeleton.parents >= 0
+        )
+        turns = decompose(binds * np.c_[np.sign(self.scales), np.ones(len(binds))][:, None])[1]
+        local = skeleton.rotations * self.handedness
+        for joint, parent in enumerate(self.parents):
+            above = turns[parent] if parent >= 0 else np.array(IDENTITY)
+            if linked[joint] or (moved[joint] and linked[self.children[joint]].any()):
+                local[joint] = quat_multiply(quat_inverse(above), turns[joint])
+            else:
+                turns[joint] = quat_multiply(above, local[joint])
+        return np.asarray(local * self.handedness)
