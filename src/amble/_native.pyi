@@ -109,3 +109,38 @@ class NavMesh:
         NDArray[np.float64],
         NDArray[np.int64],
     ]: ...
+
+# animator
+
+FROZEN_CAPACITY: int
+
+@final
+class State:
+    def __new__(cls, buffers: Sequence[Any], capacity: int, count: int) -> Self: ...
+    def copy_from(self, source: State) -> None: ...
+
+@final
+class Outputs:
+    def __new__(cls, buffers: Sequence[Any], count: int) -> Self: ...
+
+@final
+class Machine:
+    def __new__(
+        cls,
+        rig: Rig,
+        program: bytes,
+        parameter_count: int,
+        float_count: int,
+        bound_leaves: Sequence[Any],
+        layers: Sequence[tuple[bool, tuple[list[float], list[float]] | None]],
+        root: tuple[int, bool, bool, bool],
+    ) -> Self: ...
+    def step(self, state: State, backup: State, dt: float) -> bytes | None: ...
+    def enter(
+        self, state: State, layer: int, fade: tuple[int, float], rows: Any, times: _Floats
+    ) -> None: ...
+    def seek(
+        self, state: State, backup: State, request: tuple[int, bool], rows: Any, times: _Floats
+    ) -> bytes | None: ...
+    def evaluate(self, live: State | None, kept: State, outputs: Outputs) -> None: ...
+    def first_unsound(self, state: State) -> int | None: ...

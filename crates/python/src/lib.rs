@@ -1,6 +1,7 @@
 //! `amble._native`: thin bindings, one module for each area. `_native.pyi` describes them.
 
 mod bounds;
+mod animator;
 mod errors;
 mod fbx;
 mod meshopt;
@@ -15,6 +16,7 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     fbx::register(module)?;
     meshopt::register(module)?;
+    animator::register(module)?;
     keys::register(module)?;
     rig::register(module)?;
     bounds::register(module)?;

@@ -1,0 +1,78 @@
+//! The space that an agent can stand in, as columns of voxels.
+
+use glam::{Vec3, Vec3A};
+use rerecast::{
+    Aabb3d, AreaType, CompactHeightfield, ConvexVolume, Heightfield, HeightfieldBuilder,
+};
+
+use super::{BakeError, Prism, Settings, too_complex};
+
+const TRIANGLES_PER_REPORT: usize = 1 << 14;
+
+/// The solid voxels, and the triangles among them that are flat enough to stand on.
+pub fn rasterize(
+    triangles: &[[Vec3; 3]],
+    settings: &Settings,
+    report: &mut dyn FnMut(f32) -> Result<(), BakeError>,
+) -> Result<(Heightfield, Vec<[Vec3; 3]>), BakeError> {
+    let Settings { cell_size, cell_height, .. } = *settings;
+    // A ceiling just above the box still takes the headroom from a floor inside it.
+    let max = settings.size + Vec3::Y * f32::from(settings.height + 2) * cell_height;
+    let builder =
+        HeightfieldBuilder { aabb: Aabb3d { min: Vec3::ZERO, max }, cell_size, cell_height };
+    let mut solid = builder.build().map_err(too_complex)?;
+    let mut ground = Vec::new();
+    for (index, &[a, b, c]) in triangles.iter().enumerate() {
+        if index % TRIANGLES_PER_REPORT == 0 {
+            report(index as f32 / triangles.len() as f32)?;
+        }
+        if a.min(b).min(c).cmpgt(max).any() || a.max(b).max(c).cmplt(Vec3::ZERO).any() {
+            continue;
+        }
+        let walkable = (b - a).cross(c - a).normalize_or_zero().y > settings.least_normal_y;
+        let area = if walkable { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
+        let corners = [a, b, c].map(|corner| {
+            Vec3A::new(in_its_cell(corner.x, cell_size), corner.y, in_its_cell(corner.z, cell_size))
+        });
+        solid.rasterize_triangle(corners, area, settings.climb).map_err(too_complex)?;
+        if walkable {
+            ground.push([a, b, c]);
+        }
+    }
+    Ok((solid, ground))
+}
+
+/// Rerecast finds a vertex's cell by one sum and clips to that cell by another. Where rounding
+/// makes them disagree, it fills cells from a stale polygon, which leaves phantom walls.
+fn in_its_cell(coordinate: f32, cell_size: f32) -> f32 {
+    let cell = (coordinate * (1.0 / cell_size)) as i32;
+    if cell > 0 { coordinate.max((cell - 1) as f32 * cell_size + cell_size) } else { coordinate }
+}
+
+/// The floors with headroom, kept an agent's radius away from walls, ledges and obstacles.
+pub fn walkable_space(
+    mut solid: Heightfield,
+    obstacles: &[Prism],
+    settings: &Settings,
+) -> Result<CompactHeightfield, BakeError> {
+    solid.filter_low_hanging_walkable_obstacles(settings.climb);
+    solid.filter_ledge_spans(settings.height, settings.climb);
+    solid.filter_walkable_low_height_spans(settings.height);
+    let mut field = solid.into_compact(settings.height, settings.climb).map_err(too_complex)?;
+    let top = (settings.size.y / settings.cell_height) as u16 + 1;
+    for (span, area) in field.spans.iter().zip(&mut field.areas) {
+        if span.y > top {
+            *area = AreaType::NOT_WALKABLE;
+        }
+    }
+    for Prism { outline, bottom, top } in obstacles {
+        field.mark_convex_poly_area(&ConvexVolume {
+            vertices: outline.clone(),
+            min_y: *bottom,
+            max_y: *top,
+            area: AreaType::NOT_WALKABLE,
+        });
+    }
+    field.erode_walkable_area(settings.radius);
+    Ok(field)
+}

@@ -1,0 +1,60 @@
+//! Geometry in plan view.
+
+use glam::{DVec2, Vec3, Vec3Swizzles};
+
+/// Points this near each other, in metres, are the same point.
+pub const TOUCHING: f64 = 1e-7;
+
+/// Twice the signed area of a triangle: positive when `point` is left of `from` → `to`.
+pub fn side(from: DVec2, to: DVec2, point: DVec2) -> f64 {
+    (to - from).perp_dot(point - from)
+}
+
+pub fn nearest_on_segment(from: DVec2, to: DVec2, point: DVec2) -> DVec2 {
+    let along = to - from;
+    let share = (point - from).dot(along) / along.length_squared().max(f64::MIN_POSITIVE);
+    from + along * share.clamp(0.0, 1.0)
+}
+
+pub fn on_segment(from: DVec2, to: DVec2, point: DVec2) -> bool {
+    nearest_on_segment(from, to, point).distance_squared(point) < TOUCHING * TOUCHING
+}
+
+/// Whether two segments cross or touch.
+pub fn segments_meet([a, b]: [DVec2; 2], [c, d]: [DVec2; 2]) -> bool {
+    let (c_side, d_side) = (side(a, b, c), side(a, b, d));
+    let grazing = TOUCHING * TOUCHING * a.distance_squared(b);
+    if c_side * d_side > 0.0 && (c_side * c_side).min(d_side * d_side) > grazing {
+        return false;
+    }
+    (c_side * d_side < 0.0 && side(c, d, a) * side(c, d, b) < 0.0)
+        || on_segment(a, b, c)
+        || on_segment(a, b, d)
+        || on_segment(c, d, a)
+        || on_segment(c, d, b)
+}
+
+/// The low and high corners of the box around some points.
+pub fn box_around(points: impl IntoIterator<Item = DVec2>) -> [DVec2; 2] {
+    let empty = [DVec2::INFINITY, DVec2::NEG_INFINITY];
+    points.into_iter().fold(empty, |[low, high], point| [low.min(point), high.max(point)])
+}
+
+pub fn plan(point: Vec3) -> DVec2 {
+    point.xz().as_dvec2()
+}
+
+/// The least barycentric weight of `point`, which is negative outside the triangle, and the
+/// triangle's height there. `None` for a triangle seen edge on.
+pub fn sample_triangle(triangle: &[Vec3; 3], point: DVec2) -> Option<(f64, f64)> {
+    let [a, b, c] = triangle.map(plan);
+    let area = side(a, b, c);
+    if area.abs() < 1e-9 {
+        return None;
+    }
+    let weights = [side(b, c, point), side(c, a, point), side(a, b, point)].map(|w| w / area);
+    let inside = weights[0].min(weights[1]).min(weights[2]);
+    let [u, v, w] = weights.map(|weight| weight.max(0.0));
+    let [ay, by, cy] = triangle.map(|corner| f64::from(corner.y));
+    Some((inside, ay + ((by - ay) * v + (cy - ay) * w) / (u + v + w)))
+}

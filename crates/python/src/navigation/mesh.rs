@@ -1,0 +1,170 @@
+use amble_navigation::{DVec3, Link, Links, Mesh, MeshData, Tolerances};
+use bytemuck::Pod;
+use numpy::{PyArray1, PyArray2, PyReadonlyArrayDyn};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use super::{rows, world_points};
+use crate::errors::{detached, invalid, malformed};
+
+type Points<'py> = PyReadonlyArrayDyn<'py, f64>;
+type Column<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// Statuses, lengths, costs, where each route's points end, the points, and for each link that
+/// is taken its route, its first point and which link it is.
+type Routes<'py> = (
+    Column<'py, u8>,
+    Column<'py, f64>,
+    Column<'py, f64>,
+    Column<'py, i64>,
+    Bound<'py, PyArray2<f64>>,
+    Column<'py, i64>,
+);
+
+/// Queries go to the threads in jobs of this many.
+const ROUTES_PER_JOB: usize = 16;
+const POINTS_PER_JOB: usize = 1024;
+
+#[pyclass(module = "amble._native")]
+pub struct NavMesh {
+    pub mesh: Mesh,
+    pub links: Links,
+    pub origin: DVec3,
+}
+
+#[pymethods]
+impl NavMesh {
+    #[new]
+    fn new(
+        sections: [Bound<'_, PyBytes>; 5],
+        origin: [f64; 3],
+        lengths: [f64; 5],
+    ) -> PyResult<Self> {
+        let [vertices, polygons, surface_counts, surface, ground] = &sections;
+        let data = MeshData {
+            vertices: records(vertices)?,
+            polygons: records(polygons)?,
+            surface_counts: records(surface_counts)?,
+            surface: records(surface)?,
+            ground: records(ground)?,
+        };
+        let [cell_size, lift, climb, reach, height] = lengths;
+        let build = || Mesh::new(data, Tolerances { cell_size, lift, climb, reach, height });
+        let mesh = detached(vertices.py(), build)?.map_err(malformed)?;
+        Ok(Self { links: Links::new(&mesh, &[]), mesh, origin: origin.into() })
+    }
+
+    fn set_links(&mut self, links: Vec<([f64; 3], [f64; 3], bool, Option<f64>)>) -> PyResult<()> {
+        let locate = |point: [f64; 3]| self.mesh.locate(DVec3::from(point) - self.origin);
+        let link = |(start, end, two_way, cost)| {
+            Some(Link { start: locate(start)?, end: locate(end)?, two_way, cost })
+        };
+        let links: Option<Vec<Link>> = links.into_iter().map(link).collect();
+        self.links =
+            Links::new(&self.mesh, &links.ok_or_else(|| invalid("a link is off the mesh"))?);
+        Ok(())
+    }
+
+    fn polygon_islands<'py>(&self, py: Python<'py>) -> Column<'py, u32> {
+        PyArray1::from_slice(py, &self.mesh.islands)
+    }
+
+    fn island_areas(&self) -> Vec<f64> {
+        self.mesh.island_areas.clone()
+    }
+
+    fn nearest<'py>(&self, points: Points<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let nearest = |point| self.mesh.nearest(point).map(|place| self.mesh.position(place));
+        let found = self.each_point(&points, |point| nearest(point).unwrap_or(DVec3::NAN))?;
+        world_points(points.py(), self.origin, found)
+    }
+
+    fn islands<'py>(&self, points: Points<'py>) -> PyResult<Column<'py, i64>> {
+        let island = |point| self.mesh.locate(point).map_or(-1, |at| self.mesh.island(at) as i64);
+        Ok(PyArray1::from_vec(points.py(), self.each_point(&points, island)?))
+    }
+
+    fn heights<'py>(&self, points: Points<'py>) -> PyResult<Column<'py, f64>> {
+        let height = |point| self.mesh.height(point).map_or(f64::NAN, |y| y + self.origin.y);
+        Ok(PyArray1::from_vec(points.py(), self.each_point(&points, height)?))
+    }
+
+    fn can_walk<'py>(
+        &self,
+        starts: Points<'py>,
+        goals: Points<'py>,
+    ) -> PyResult<Column<'py, bool>> {
+        let clear = self.each_pair(&starts, &goals, POINTS_PER_JOB, |start, goal| {
+            let ends = self.mesh.locate(start).zip(self.mesh.locate(goal));
+            ends.is_some_and(|(start, goal)| self.mesh.straight_corridor(start, goal).is_some())
+        })?;
+        Ok(PyArray1::from_vec(starts.py(), clear))
+    }
+
+    fn routes<'py>(
+        &self,
+        starts: Points<'py>,
+        goals: Points<'py>,
+        open: Vec<bool>,
+    ) -> PyResult<Routes<'py>> {
+        let py = starts.py();
+        let route = |start, goal| self.mesh.route(&self.links, &open, start, goal);
+        let routes = self.each_pair(&starts, &goals, ROUTES_PER_JOB, route)?;
+        let found = || routes.iter().map(|route| route.as_ref().ok());
+        let statuses = routes.iter().map(|route| route.as_ref().map_or_else(|e| *e as u8, |_| 0));
+        let ends = found().scan(0, |end, route| {
+            *end += route.map_or(0, |route| route.points.len() as i64);
+            Some(*end)
+        });
+        let links = (0..).zip(found()).flat_map(|(index, route)| {
+            let taken = route.into_iter().flat_map(|route| &route.links);
+            taken.flat_map(move |&[point, link]| [index, point.into(), link.into()])
+        });
+        let points = found().flatten().flat_map(|route| route.points.iter().copied());
+        Ok((
+            PyArray1::from_iter(py, statuses),
+            PyArray1::from_iter(py, found().map(|route| route.map_or(f64::INFINITY, |r| r.length))),
+            PyArray1::from_iter(py, found().map(|route| route.map_or(f64::INFINITY, |r| r.cost))),
+            PyArray1::from_iter(py, ends),
+            world_points(py, self.origin, points)?,
+            PyArray1::from_iter(py, links),
+        ))
+    }
+}
+
+impl NavMesh {
+    fn each_point<T: Send>(
+        &self,
+        points: &Points<'_>,
+        query: impl Fn(DVec3) -> T + Sync,
+    ) -> PyResult<Vec<T>> {
+        self.each_pair(points, points, POINTS_PER_JOB, |point, _| query(point))
+    }
+
+    /// Answers `query` for each pair of points, which it gets in the mesh's space.
+    fn each_pair<T: Send>(
+        &self,
+        first: &Points<'_>,
+        second: &Points<'_>,
+        per_job: usize,
+        query: impl Fn(DVec3, DVec3) -> T + Sync,
+    ) -> PyResult<Vec<T>> {
+        let py = first.py();
+        let (first, second): (&[DVec3], &[DVec3]) = (rows(first)?, rows(second)?);
+        detached(py, || {
+            let jobs = amble_threads::map(first.len().div_ceil(per_job), |job| {
+                let pairs = first.iter().zip(second).skip(job * per_job).take(per_job);
+                pairs.map(|(a, b)| query(a - self.origin, b - self.origin)).collect::<Vec<T>>()
+            });
+            jobs.into_iter().flatten().collect()
+        })
+    }
+}
+
+fn records<T: Pod>(section: &Bound<'_, PyBytes>) -> PyResult<Vec<T>> {
+    let records = section.as_bytes().chunks_exact(size_of::<T>());
+    if !records.remainder().is_empty() {
+        return Err(malformed("a section of the mesh is cut short"));
+    }
+    Ok(records.map(bytemuck::pod_read_unaligned).collect())
+}
