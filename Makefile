@@ -10,6 +10,7 @@ demo: build adapter
 
 test: build
 	-@$(MAKE) --no-print-directory adapter
+	-@$(MAKE) --no-print-directory --silent tests/node/node_modules
 	$(BIN)/pytest -q
 
 lint: build
@@ -36,4 +37,9 @@ $(BIN)/pip:
 .venv/built: pyproject.toml $(RUST_SOURCES) | $(BIN)/pip
 	@command -v cargo >/dev/null || { echo "amble needs Rust 1.89 or later: see https://rustup.rs"; exit 1; }
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
+
+# Khronos's validator and three.js, which check exported files. Without npm those tests are skipped.
+tests/node/node_modules: tests/node/package.json
+	cd tests/node && npm install --no-package-lock --ignore-scripts --no-audit --no-fund
 	@touch $@

@@ -14,6 +14,10 @@ class Image:
     mime_type: str
     name: str = ""
 
+    def __reduce__(self) -> tuple[type["Image"], tuple[bytes, str, str]]:
+        # A cooked image is a view of its file, and views do not pickle.
+        return Image, (bytes(self.data), self.mime_type, self.name)
+
 
 @dataclass(frozen=True)
 class Texture:

@@ -16,15 +16,18 @@ _READERS = {
     ".glb": "amble.formats.gltf:read",
     ".gltf": "amble.formats.gltf:read",
     ".vrm": "amble.formats.gltf:read",
+    ".vrma": "amble.formats.gltf:read",
     ".fbx": "amble.formats.fbx:read",
     ".bvh": "amble.formats.bvh:read",
     ".obj": "amble.formats.obj:read",
+    ".amble": "amble.formats.cooked:read",
 }
 # A writer takes a `Model` and returns the file's bytes.
 _WRITERS = {
     ".glb": "amble.formats.gltf:to_glb",
     ".gltf": "amble.formats.gltf:to_gltf",
     ".bvh": "amble.formats.bvh:to_bvh",
+    ".amble": "amble.formats.cooked:to_amble",
 }
 
 
@@ -89,5 +92,8 @@ def _as_model(thing: Model | Clip | Skeleton) -> Model:
     if isinstance(thing, Skeleton):
         return Model(thing)
     if not isinstance(thing, Model):
-        raise InvalidValueError(f"expected a Model, a Clip or a Skeleton, not {thing!r:.60}")
+        raise InvalidValueError(
+            f"expected a Model, a Clip or a Skeleton, not {thing!r:.60}; "
+            "amble.AssetLibrary saves the other kinds"
+        )
     return thing

@@ -43,10 +43,8 @@ class Output:
         self.document.buffer_views.append(schema.BufferView(0, 0, target=target))
         return added(self._contents, bytearray(data))
 
-    def _place(self, data: bytes, target: int | None) -> tuple[int, int]:
-        """A view and an offset. All that is not bound for the GPU shares one view."""
-        if target is not None:
-            return self.view(data, target), 0
+    def _pool(self, data: bytes) -> tuple[int, int]:
+        """The view that keys and sparse data share, and the offset of `data` in it."""
         if self._loose is None:
             self._loose = self.view(b"")
         content = self._contents[self._loose]
@@ -63,7 +61,11 @@ class Output:
         key = (data, rows.dtype, rows.shape, target, bounded)
         if key not in self._accessors:
             accessor = _describe(rows, bounded)
-            accessor.buffer_view, accessor.byte_offset = self._place(data, target)
+            # glTF keeps vertices, indices and inverse binds apart from all else.
+            if target is not None or accessor.type == "MAT4":
+                accessor.buffer_view = self.view(data, target)
+            else:
+                accessor.buffer_view, accessor.byte_offset = self._pool(data)
             self._accessors[key] = added(self.document.accessors, accessor)
         return self._accessors[key]
 
@@ -74,8 +76,8 @@ class Output:
             return self.accessor(rows, VERTICES, bounded=True)
         # A sparse accessor may not be empty, and some loaders need it to have data.
         moved = moved if len(moved) else np.zeros(1, "<u4")
-        view, offset = self._place(moved.tobytes(), None)
-        values = schema.SparseValues(*self._place(rows[moved].astype("<f4").tobytes(), None))
+        view, offset = self._pool(moved.tobytes())
+        values = schema.SparseValues(*self._pool(rows[moved].astype("<f4").tobytes()))
         accessor = _describe(rows, bounded=True)
         accessor.sparse = schema.Sparse(
             len(moved), schema.SparseIndices(view, 5125, offset), values

@@ -17,6 +17,8 @@ _NAMES: dict[str, Any] = {own: name for name, own in INTERPOLATIONS.items()}
 
 # Straight pieces for each span of a cubic curve that has to be sampled.
 _PIECES = 16
+# Seconds over which a slope is measured.
+_MOMENT = 1e-3
 
 
 class _Channel(NamedTuple):
@@ -27,7 +29,7 @@ class _Channel(NamedTuple):
 
 def add_animation(output: Output, model: Model, clip: Clip, nodes: Mapping[int, int]) -> None:
     """Write `clip`. `nodes` gives the node of each part, by its place in the model."""
-    tracks = clip.tracks
+    tracks = [_from_zero(clip, track) for track in clip.tracks]
     channels = [
         _Channel(track.joint, track.channel, track)
         for track in tracks
@@ -68,6 +70,24 @@ def add_animation(output: Output, model: Model, clip: Clip, nodes: Mapping[int, 
     output.document.animations.append(animation)
 
 
+def _from_zero(clip: Clip, track: Track) -> Track:
+    """`track` with one key at 0 in place of any before then, which glTF forbids."""
+    if track.times[0] >= 0:
+        return track
+    frames = clip.sample([0, _MOMENT])
+    if track.channel in ("morph", "float"):
+        first, soon = frames.curves[
+            :, clip.curves.index((track.channel, track.joint, track.name)), None
+        ]
+    else:
+        first, soon = getattr(frames, f"{track.channel}s")[:, track.joint]
+    if track.interpolation == "cubic":
+        first = np.stack([0 * first, first, (soon - first) / _MOMENT])
+    later = track.times > 0
+    values = np.concatenate([first[None], track.values[later]])
+    return track._replace(times=np.append(0.0, track.times[later]), values=values)
+
+
 def _extra_keys(track: Track) -> Keys:
     numbers = (track.times.tolist(), track.values.ravel().tolist())
     channel: Any = track.channel
@@ -95,9 +115,9 @@ def _sampler(output: Output, track: Track) -> schema.AnimationSampler:
 
 
 def _rising(times: Floats) -> Floats:
-    """float32 times from 0 up, where a key at the time of the one before is moved a hair on."""
+    """float32 times, where a key at the time of the one before is moved a hair on."""
     # Floats that are not negative have the order of their bits, and the next is one more.
-    bits = np.abs(np.maximum(times, 0), dtype=np.float32).view(np.int32)
+    bits = np.abs(times, dtype=np.float32).view(np.int32)
     steps = np.arange(len(bits), dtype=np.int32)
     return np.asarray(np.maximum.accumulate(bits - steps) + steps).view(np.float32)
 

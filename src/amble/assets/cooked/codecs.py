@@ -1,0 +1,138 @@
+"""How skeletons, clips and whole models are cooked."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from amble import _native
+from amble.assets.clip import Clip
+from amble.assets.cooked.archive import Archive, Codec, Packer, Section
+from amble.assets.cooked.meshes import IMAGE, MATERIAL, MESH
+from amble.assets.mesh import Mesh
+from amble.assets.model import Model
+from amble.assets.parts import Lens, Light, Part, Skin
+from amble.assets.skeleton import Skeleton
+from amble.assets.tracks import Curve
+from amble.errors import FormatError
+
+
+class _Skeleton(Struct):
+    names: tuple[str, ...]
+    parents: Section
+    translations: Section
+    rotations: Section
+    scales: Section
+    inverse_binds: Section
+    tips: Section
+
+
+def _pack_skeleton(skeleton: Skeleton, packer: Packer) -> _Skeleton:
+    parents = packer.array(skeleton.parents, "<i4")
+    columns = (getattr(skeleton, name) for name in _Skeleton.__struct_fields__[2:])
+    return _Skeleton(skeleton.names, parents, *(packer.array(each, "<f8") for each in columns))
+
+
+def _unpack_skeleton(record: _Skeleton, archive: Archive) -> Skeleton:
+    columns: dict[str, Any] = {
+        name: archive.array(getattr(record, name), "<f8") for name in record.__struct_fields__[2:]
+    }
+    return Skeleton(record.names, archive.array(record.parents, "<i4"), **columns)
+
+
+class _Clip(Struct, omit_defaults=True):
+    name: str
+    skeleton: int
+    keys: Section
+    curves: tuple[Curve, ...] = ()
+    events: tuple[tuple[float, str], ...] = ()
+    markers: tuple[tuple[float, str], ...] = ()
+
+
+def _pack_clip(clip: Clip, packer: Packer) -> _Clip:
+    skeleton, keys = packer.asset(clip.skeleton), packer.bytes(clip._keys.data)
+    return _Clip(clip.name, skeleton, keys, clip.curves, clip.events, clip.markers)
+
+
+def _unpack_clip(record: _Clip, archive: Archive) -> Clip:
+    skeleton = archive.asset(record.skeleton, Skeleton)
+    for curve in record.curves:
+        if curve.joint is not None and not 0 <= curve.joint < len(skeleton):
+            raise FormatError(f"clip {record.name!r}: joint {curve.joint} is out of range")
+    keys = _native.Keys(archive.bytes(record.keys))
+    return Clip._from_keys(
+        skeleton, keys, record.curves, record.name, record.events, record.markers
+    )
+
+
+class _Part(Struct):
+    name: str
+    joint: int
+    meshes: list[int]
+    skin: int | None
+    morph_weights: list[float]
+
+
+class _Model(Struct):
+    name: str
+    skeleton: int
+    clips: list[int]
+    parts: list[_Part]
+    skins: list[tuple[Section, Section]]
+    cameras: tuple[Lens, ...]
+    lights: tuple[Light, ...]
+    scenes: tuple[str, ...]
+    scene: int
+    humanoid: dict[str, str]
+
+
+def _pack_part(part: Part, packer: Packer) -> _Part:
+    meshes = [packer.asset(mesh) for mesh in part.meshes]
+    return _Part(part.name, part.joint, meshes, part.skin, part.morph_weights.tolist())
+
+
+def _unpack_part(record: _Part, archive: Archive) -> Part:
+    meshes = [archive.asset(mesh, Mesh) for mesh in record.meshes]
+    return Part(record.name, record.joint, meshes, record.skin, record.morph_weights)
+
+
+def _pack_model(model: Model, packer: Packer) -> _Model:
+    return _Model(
+        model.name,
+        packer.asset(model.skeleton),
+        [packer.asset(clip) for clip in model.clips],
+        [_pack_part(part, packer) for part in model.parts],
+        [
+            (packer.array(s.joints, "<i4"), packer.array(s.inverse_binds, "<f8"))
+            for s in model.skins
+        ],
+        model.cameras,
+        model.lights,
+        model.scenes,
+        model.scene,
+        model.humanoid,
+    )
+
+
+def _unpack_model(record: _Model, archive: Archive) -> Model:
+    return Model(
+        archive.asset(record.skeleton, Skeleton),
+        [archive.asset(clip, Clip) for clip in record.clips],
+        parts=[_unpack_part(part, archive) for part in record.parts],
+        skins=[Skin(archive.array(j, "<i4"), archive.array(b, "<f8")) for j, b in record.skins],
+        cameras=record.cameras,
+        lights=record.lights,
+        name=record.name,
+        scenes=record.scenes,
+        scene=record.scene,
+        humanoid=record.humanoid,
+    )
+
+
+CODECS: tuple[Codec[Any, Any], ...] = (
+    Codec("model", 1, Model, _Model, _pack_model, _unpack_model),
+    Codec("skeleton", 1, Skeleton, _Skeleton, _pack_skeleton, _unpack_skeleton),
+    Codec("clip", 1, Clip, _Clip, _pack_clip, _unpack_clip),
+    MESH,
+    MATERIAL,
+    IMAGE,
+)

@@ -1,0 +1,132 @@
+"""How meshes, materials and images are cooked."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from amble.assets.cooked.archive import Archive, Codec, Packer, Section
+from amble.assets.material import Image, Material, Texture, Wrap
+from amble.assets.mesh import Mesh, MorphTarget
+
+
+class _Image(Struct):
+    data: Section
+    mime_type: str
+    name: str
+
+
+def _pack_image(image: Image, packer: Packer) -> _Image:
+    return _Image(packer.bytes(image.data), image.mime_type, image.name)
+
+
+def _unpack_image(record: _Image, archive: Archive) -> Image:
+    return Image(archive.bytes(record.data), record.mime_type, record.name)
+
+
+class _Texture(Struct):
+    image: int
+    uv_set: Annotated[int, Meta(ge=0)]
+    wrap: tuple[Wrap, Wrap]
+    nearest: bool
+    offset: tuple[float, float]
+    rotation: float
+    scale: tuple[float, float]
+
+
+class _Material(Struct):
+    name: str
+    base_color: tuple[float, float, float, float]
+    base_color_texture: _Texture | None
+    metallic: float
+    roughness: float
+    metallic_roughness_texture: _Texture | None
+    normal_texture: _Texture | None
+    normal_scale: float
+    occlusion_texture: _Texture | None
+    occlusion_strength: float
+    emissive: tuple[float, float, float]
+    emissive_texture: _Texture | None
+    alpha_mode: Literal["opaque", "mask", "blend"]
+    alpha_cutoff: float
+    double_sided: bool
+    unlit: bool
+
+
+def _pack_material(material: Material, packer: Packer) -> _Material:
+    fields = vars(material).copy()
+    for name, value in fields.items():
+        if isinstance(value, Texture):
+            fields[name] = _Texture(**vars(value) | {"image": packer.asset(value.image)})
+    return _Material(**fields)
+
+
+def _unpack_material(record: _Material, archive: Archive) -> Material:
+    fields = asdict(record)
+    for name, value in fields.items():
+        if isinstance(value, _Texture):
+            fields[name] = Texture(**asdict(value) | {"image": archive.asset(value.image, Image)})
+    return Material(**fields)
+
+
+class _Morph(Struct):
+    name: str
+    positions: Section
+    normals: Section | None
+    tangents: Section | None
+
+
+class _Mesh(Struct):
+    positions: Section
+    triangles: Section
+    normals: Section | None
+    tangents: Section | None
+    colors: Section | None
+    joints: Section | None
+    weights: Section | None
+    uvs: list[Section]
+    morphs: list[_Morph]
+    material: int
+
+
+_VERTEX_ARRAYS = {
+    "positions": "<f4",
+    "triangles": "<u4",
+    "normals": "<f4",
+    "tangents": "<f4",
+    "colors": "<f4",
+    "joints": "<u4",
+    "weights": "<f4",
+}
+_MORPH_ARRAYS = dict.fromkeys(("positions", "normals", "tangents"), "<f4")
+
+
+def _transfer(owner: object, arrays: dict[str, str], other: Packer | Archive) -> dict[str, Any]:
+    """The arrays of an asset as sections, or the sections of a record as arrays."""
+    return {
+        name: None if (value := getattr(owner, name)) is None else other.array(value, dtype)
+        for name, dtype in arrays.items()
+    }
+
+
+def _pack_mesh(mesh: Mesh, packer: Packer) -> _Mesh:
+    return _Mesh(
+        **_transfer(mesh, _VERTEX_ARRAYS, packer),
+        uvs=[packer.array(each, "<f4") for each in mesh.uvs],
+        morphs=[_Morph(m.name, **_transfer(m, _MORPH_ARRAYS, packer)) for m in mesh.morphs],
+        material=packer.asset(mesh.material),
+    )
+
+
+def _unpack_mesh(record: _Mesh, archive: Archive) -> Mesh:
+    return Mesh(
+        **_transfer(record, _VERTEX_ARRAYS, archive),
+        uvs=[archive.array(each, "<f4") for each in record.uvs],
+        morphs=[MorphTarget(m.name, **_transfer(m, _MORPH_ARRAYS, archive)) for m in record.morphs],
+        material=archive.asset(record.material, Material),
+    )
+
+
+IMAGE = Codec("image", 1, Image, _Image, _pack_image, _unpack_image)
+MATERIAL = Codec("material", 1, Material, _Material, _pack_material, _unpack_material)
+MESH = Codec("mesh", 1, Mesh, _Mesh, _pack_mesh, _unpack_mesh)

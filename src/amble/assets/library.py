@@ -1,0 +1,116 @@
+"""Assets of every kind, under names and ids that share one space."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from amble.assets.cooked import CODECS, Archive, Codec, cook
+from amble.assets.cooked.archive import codec_for
+from amble.assets.cooked.container import map_file
+from amble.assets.model import Model
+from amble.assets.skeleton import name_hash, unique_names
+from amble.errors import FormatError, InvalidValueError, UnknownNameError, unknown_name
+from amble.support.files import PathLike, write_bytes
+
+_Asset = TypeVar("_Asset")
+
+
+class Library:
+    """The work behind `amble.AssetLibrary`, for the kinds in this package and those of `codecs`."""
+
+    def __init__(self, codecs: Iterable[Codec[Any, Any]] = ()) -> None:
+        self._extra_codecs = tuple(codecs)
+        self._assets: dict[int, object] = {}
+        self._ids: dict[str, int] = {}
+        self._added: dict[str, object] = {}
+
+    @property
+    def _codecs(self) -> tuple[Codec[Any, Any], ...]:
+        return (*CODECS, *self._extra_codecs)
+
+    def add(self, asset: object, name: str | None = None) -> int:
+        """Add an asset under `name`, by default its own, and give its id.
+
+        A model brings "NAME/skeleton", "NAME/clips/CLIP" and "NAME/meshes/PART" with it.
+        """
+        kind = codec_for(asset, self._codecs).kind
+        name = getattr(asset, "name", None) if name is None else name
+        if not isinstance(name, str) or not name:
+            raise InvalidValueError(f"a {kind} needs a name: library.add({kind}, name)")
+        return self._add_all({name: asset})[0]
+
+    def _add_all(self, assets: Mapping[str, object]) -> list[int]:
+        """Adds all of them or, if a name is taken, none."""
+        new_assets, new_ids = {}, {}
+        for name, asset in (pair for top in assets.items() for pair in _with_members(*top)):
+            key = name_hash(name)
+            if key in self._assets or key in new_assets:
+                raise InvalidValueError(f"the asset name {name!r} is taken; give another")
+            new_assets[key], new_ids[name] = asset, key
+        self._assets |= new_assets
+        self._ids |= new_ids
+        self._added |= assets
+        return [new_ids[name] for name in assets]
+
+    def load(self, path: PathLike) -> list[int]:
+        """Add all that a cooked .amble file holds, and give the ids. A bad file adds nothing."""
+        blob = map_file(Path(path))
+        try:
+            archive = Archive(blob, self._codecs)
+            return self._add_all({name: archive[name] for name in archive.kinds})
+        except (FormatError, InvalidValueError) as error:
+            raise FormatError(f"{path}: {error}") from None
+
+    def save(self, path: PathLike) -> None:
+        """Cook everything into one .amble file. A failure leaves what was there."""
+        if Path(path).suffix.lower() != ".amble":
+            raise InvalidValueError(f"{path}: a library is saved as a .amble file")
+        write_bytes(path, cook(self._added, self._codecs))
+
+    def id(self, key: str | int) -> int:
+        """An asset's id: the FNV-1a 64 hash of its name, so the same in every run and process."""
+        if key in self:
+            return self._ids[key] if isinstance(key, str) else int(key)
+        if isinstance(key, int | np.integer):
+            raise UnknownNameError(f"no asset has the id {key}")
+        raise unknown_name("asset", key, self._ids)
+
+    def kind(self, key: str | int) -> str:
+        """What an asset is: "model", "skeleton", "clip", "mesh", "mask", "controller"..."""
+        return codec_for(self[key], self._codecs).kind
+
+    def get(self, key: str | int, kind: type[_Asset]) -> _Asset:
+        """An asset, by name or id, which must be a `kind`."""
+        asset = self[key]
+        if not isinstance(asset, kind):
+            raise InvalidValueError(f"asset {key!r} is a {self.kind(key)}, not a {kind.__name__}")
+        return asset
+
+    def __getitem__(self, key: str | int) -> Any:
+        return self._assets[self.id(key)]
+
+    def __contains__(self, key: object) -> bool:
+        if isinstance(key, int | np.integer):
+            return int(key) in self._assets
+        return isinstance(key, str) and key in self._ids
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(tuple(self._ids))
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self)} assets>"
+
+
+def _with_members(name: str, asset: object) -> Iterator[tuple[str, object]]:
+    yield name, asset
+    if isinstance(asset, Model):
+        yield f"{name}/skeleton", asset.skeleton
+        yield from ((f"{name}/clips/{clip.name}", clip) for clip in asset.clips)
+        labels = [f"{name}/meshes/{part.name}" for part in asset.parts for _ in part.meshes]
+        meshes = (mesh for part in asset.parts for mesh in part.meshes)
+        yield from zip(unique_names(labels), meshes, strict=True)
