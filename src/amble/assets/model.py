@@ -1,7 +1,7 @@
 """A skeleton with all that it carries and plays."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Literal, Self
@@ -12,6 +12,7 @@ from amble import _native
 from amble.assets import deform
 from amble.assets.clip import Clip
 from amble.assets.clips import Clips
+from amble.assets.dual_skinning import dual_quaternion_parts
 from amble.assets.parts import Lens, Light, Part, Skin
 from amble.assets.pose import Pose
 from amble.assets.rebind import rebind
@@ -173,19 +174,26 @@ class Model:
             arrays = self._rig.pose(playing._keys, self._morph_routes(playing), time)
         return Pose(*arrays)
 
-    def vertices(self, pose: Pose | None = None) -> Floats:
-        """(V, 3) model space: every mesh of every part in turn, morphed and then skinned."""
+    def vertices(
+        self, pose: Pose | None = None, *, dual_quaternion: bool | Collection[str] = False
+    ) -> Floats:
+        """(V, 3) model space: every mesh of every part in turn, morphed and then skinned.
+
+        `dual_quaternion` skins every part, or the named ones, so that twists keep their volume.
+        """
         pose = self.pose() if pose is None else pose
         shapes = ((len(self.palette_binding[0]), 3, 4), (len(self.morph_names),))
         if not isinstance(pose, Pose) or (pose.palette.shape, pose.morphs.shape) != shapes:
             raise InvalidValueError(
                 "vertices takes one pose of this model: model.pose(...), or poses[character]"
             )
+        dual = dual_quaternion_parts(self.parts, dual_quaternion)
+        starts = zip(self.parts, self.palette_starts, self.morph_starts, strict=True)
         pieces = [
-            deform.deform(mesh, pose.palette[row:], pose.morphs[morph:], skinned=part.skinned)
-            for part, row, morph in zip(
-                self.parts, self.palette_starts, self.morph_starts, strict=True
+            deform.deform(
+                mesh, pose.palette[row:], pose.morphs[morph:], skinned=part.skinned, dual=i in dual
             )
+            for i, (part, row, morph) in enumerate(starts)
             for mesh in part.meshes
         ]
         return np.concatenate([np.empty((0, 3)), *pieces], dtype=np.float32)

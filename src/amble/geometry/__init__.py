@@ -4,6 +4,14 @@ Quaternions are `(x, y, z, w)`, and matrices act on column vectors. Every functi
 leading axes and computes in float64.
 """
 
+from amble.geometry.dual_quaternions import (
+    dual_quat,
+    dual_quat_blend,
+    dual_quat_inverse,
+    dual_quat_multiply,
+    dual_quat_split,
+    dual_quat_transform,
+)
 from amble.geometry.matrices import affine_inverse, compose, decompose, transform_points
 from amble.geometry.quaternions import (
     nlerp,
@@ -23,6 +31,12 @@ __all__ = [
     "affine_inverse",
     "compose",
     "decompose",
+    "dual_quat",
+    "dual_quat_blend",
+    "dual_quat_inverse",
+    "dual_quat_multiply",
+    "dual_quat_split",
+    "dual_quat_transform",
     "lerp",
     "nlerp",
     "normalize",
