@@ -1,6 +1,7 @@
 """Immutable data that every character shares."""
 
 from amble.assets.clip import Clip
+from amble.assets.mask import Mask
 from amble.assets.material import Image, Material, Texture
 from amble.assets.mesh import Mesh, MorphTarget
 from amble.assets.model import Model
@@ -14,6 +15,7 @@ __all__ = [
     "Image",
     "Lens",
     "Light",
+    "Mask",
     "Material",
     "Mesh",
     "Model",

@@ -42,7 +42,7 @@ def decode_document(
             f"{source}: version {found} is newer than this amble reads ({version}); upgrade amble"
         )
     try:
-        return msgspec.convert(tree, kind)
+        return msgspec.convert(tree, kind, str_keys=True)
     except (msgspec.ValidationError, RecursionError) as error:
         raise FormatError(f"{source}: {error}") from None
 

@@ -1,0 +1,57 @@
+//! What code asks of a layer between steps.
+
+use super::Machine;
+use super::playback::{Player, Stretch};
+use super::state::{ABSENT, Rows, Slot, flag};
+use super::step::{Outcome, reporting};
+
+#[derive(Clone, Copy)]
+pub enum Command {
+    /// Fade to a state over some seconds; with none, cut to it.
+    Enter { state: i32, seconds: f64 },
+    /// Move the newest state to another time, and report the events in between if asked.
+    Seek { events: bool },
+}
+
+impl Machine<'_> {
+    /// Carries out `command` for each pair of a row and a normalised time.
+    pub fn command(
+        &self,
+        rows: &mut Rows,
+        layer: usize,
+        command: Command,
+        targets: impl Iterator<Item = (usize, f64)>,
+    ) -> Outcome {
+        let layer = self.program.layers[layer].leader;
+        reporting(|scratch| {
+            for (row, time) in targets {
+                scratch.begin_character(self.folds.len());
+                let character = &mut self.character(rows, row);
+                let mut player =
+                    Player { machine: self, character, scratch, row, layer, offset: 0.0 };
+                match command {
+                    Command::Enter { state, seconds } => {
+                        player.start_fade(Slot::entering(state, time), seconds, ABSENT, true);
+                    }
+                    Command::Seek { events } => {
+                        let state = player.state();
+                        let share = if state.is_fading() { state.fade } else { 1.0 };
+                        let slot =
+                            if state.is_fading() { &mut state.next } else { &mut state.current };
+                        let stretch =
+                            Stretch { slot: *slot, end: time, seconds: 1.0, shares: [share; 2] };
+                        (slot.time, slot.flags) =
+                            (time, slot.flags & !(flag::FRESH | flag::UNSTARTED));
+                        if events {
+                            player.play(&[stretch]).map_err(|fault| (row, fault))?;
+                        }
+                    }
+                }
+                scratch.sort_reports();
+            }
+            // The stretch's second served to order the events; a seek itself takes no time.
+            scratch.reports.iter_mut().for_each(|report| report.offset = 0.0);
+            Ok(())
+        })
+    }
+}

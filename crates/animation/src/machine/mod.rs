@@ -1,0 +1,55 @@
+//! State machines: a compiled controller bound to a model, and the tick that advances it.
+
+mod command;
+mod leaf;
+mod plan;
+mod playback;
+pub mod program;
+mod report;
+pub mod state;
+mod step;
+mod transitions;
+mod tree;
+
+pub use command::Command;
+pub use leaf::{Leaf, RootMode};
+pub use plan::Playing;
+pub use report::{Fault, Report};
+pub use step::Outcome;
+
+use crate::pose::{Fold, Motion};
+use crate::rig::Rig;
+use program::Program;
+use state::{Character, Rows};
+
+pub struct Machine<'a> {
+    pub rig: Rig,
+    pub program: Program,
+    pub parameter_count: usize,
+    /// One for each leaf.
+    pub motions: Vec<Motion<'a>>,
+    pub leaves: Vec<Leaf>,
+    /// One for each layer.
+    pub folds: Vec<Fold>,
+    /// The joint that root motion is taken from, if any state takes it.
+    pub root_joint: Option<usize>,
+    /// Whether any leaf has events.
+    pub has_events: bool,
+}
+
+impl Machine<'_> {
+    fn character<'r>(&self, rows: &'r mut Rows, row: usize) -> Character<'r> {
+        let (layers, parameters) = (self.folds.len(), self.parameter_count);
+        Character {
+            frozen: &mut rows.frozen[row * layers..][..layers],
+            layers: &mut rows.layers[row * layers..][..layers],
+            parameters: &mut rows.parameters[row * parameters..][..parameters],
+        }
+    }
+
+    /// The layers that play the machine of `leader`, itself first.
+    fn followers(&self, leader: usize) -> impl Iterator<Item = usize> {
+        let layers = &self.program.layers;
+        (leader..layers.len()).filter(move |&layer| layers[layer].leader == leader)
+    }
+}

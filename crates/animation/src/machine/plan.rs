@@ -1,0 +1,119 @@
+//! What characters play, read from their state.
+
+use std::cell::RefCell;
+
+use super::Machine;
+use super::state::{ABSENT, FROZEN_CAPACITY, Frozen, FrozenBlend, LayerState, Rows, flag};
+use super::tree::Weights;
+use crate::pose::{Fold, Motion, Plan, Sample, Source};
+
+/// One character, not to be changed.
+#[derive(Clone, Copy)]
+pub(super) struct View<'a> {
+    pub frozen: &'a [FrozenBlend],
+    pub layers: &'a [LayerState],
+    pub parameters: &'a [f64],
+}
+
+impl Machine<'_> {
+    /// Appends the clips of one layer, with weights that sum to 1 unless a state is empty or direct.
+    pub(super) fn samples(
+        &self,
+        view: View,
+        layer: usize,
+        tree: &mut Weights,
+        out: &mut Vec<Sample>,
+    ) {
+        let machine = &view.layers[self.program.layers[layer].leader];
+        for (slot, share) in [(machine.current, 1.0 - machine.fade), (machine.next, machine.fade)] {
+            if share <= 0.0 {
+                continue;
+            }
+            if slot.has(flag::FROZEN) {
+                let entries = &view.frozen[layer][..view.layers[layer].frozen as usize];
+                out.extend(entries.iter().map(|entry| Sample {
+                    motion: entry.leaf as usize,
+                    time: entry.time.into(),
+                    weight: entry.weight * share as f32,
+                }));
+                continue;
+            }
+            tree.find(&self.program, self.program.tree(layer, slot.state).root, view.parameters);
+            out.extend(tree.leaves.iter().map(|&(leaf, weight)| Sample {
+                motion: leaf,
+                time: self.leaves[leaf].phase(slot.time) * self.motions[leaf].keys.duration(),
+                weight: (weight * share) as f32,
+            }));
+        }
+    }
+
+    fn view<'r>(&self, rows: &'r Rows, row: usize) -> View<'r> {
+        let (layers, parameters) = (self.folds.len(), self.parameter_count);
+        View {
+            frozen: &rows.frozen[row * layers..][..layers],
+            layers: &rows.layers[row * layers..][..layers],
+            parameters: &rows.parameters[row * parameters..][..parameters],
+        }
+    }
+
+    /// The first row that a step of this machine could not have produced.
+    pub fn first_unsound(&self, rows: &Rows) -> Option<usize> {
+        (0..rows.count()).find(|&row| {
+            let view = self.view(rows, row);
+            let numbers = [view.parameters, &rows.travel[row]];
+            !(rows.alive[row] <= 1
+                && numbers.iter().all(|all| all.iter().all(|value| value.is_finite()))
+                && (0..view.layers.len()).all(|layer| self.layer_is_sound(view, layer)))
+        })
+    }
+
+    fn layer_is_sound(&self, view: View, layer: usize) -> bool {
+        let (machine, states) = (&view.layers[layer], self.program.layers[layer].states);
+        let states = 0..states.range().len() as i32;
+        let optional = |state: i32| state == ABSENT || states.contains(&state);
+        let entry = |entry: &Frozen| {
+            (entry.leaf as usize) < self.leaves.len()
+                && entry.time.is_finite()
+                && (0.0..f32::INFINITY).contains(&entry.weight)
+        };
+        states.contains(&machine.current.state)
+            && [machine.next.state, machine.left[0], machine.left[1]].into_iter().all(optional)
+            && (ABSENT..self.program.transitions.len() as i32).contains(&machine.transition)
+            && machine.current.time.is_finite()
+            && machine.next.time.is_finite()
+            && (0.0..=f64::from(machine.is_fading())).contains(&machine.fade)
+            && (!machine.is_fading() || machine.fade_seconds > 0.0)
+            && machine.frozen as usize <= FROZEN_CAPACITY
+            && view.frozen[layer][..machine.frozen as usize].iter().all(entry)
+    }
+}
+
+/// Characters, as a source of poses.
+pub struct Playing<'a> {
+    pub machine: &'a Machine<'a>,
+    pub rows: &'a Rows<'a>,
+}
+
+impl Source for Playing<'_> {
+    fn motions(&self) -> &[Motion<'_>] {
+        &self.machine.motions
+    }
+
+    fn folds(&self) -> &[Fold] {
+        &self.machine.folds
+    }
+
+    fn plan(&self, row: usize, plan: &mut Plan) {
+        thread_local!(static TREE: RefCell<Weights> = RefCell::default());
+        let view = self.machine.view(self.rows, row);
+        TREE.with_borrow_mut(|tree| {
+            for layer in 0..view.layers.len() {
+                let weight = self.machine.program.layer_weight(layer, view.parameters);
+                if weight > 0.0 {
+                    self.machine.samples(view, layer, tree, &mut plan.samples);
+                    plan.close_layer(layer, weight as f32);
+                }
+            }
+        });
+    }
+}

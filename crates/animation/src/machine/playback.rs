@@ -1,0 +1,288 @@
+//! Moving one layer's states through time: events, root motion, and the start and end of fades.
+
+use super::Machine;
+use super::leaf::{Leaf, RootMode};
+use super::plan::View;
+use super::report::{ENTERED, EVENT, Fault, LEFT, MAX_REPORTS, Report};
+use super::state::{ABSENT, Character, FROZEN_CAPACITY, Frozen, LayerState, Slot, flag};
+use super::tree::Weights;
+use crate::pose::Sample;
+use crate::root::Travel;
+
+/// Beyond this, float64 cannot tell one frame from the next.
+const MAX_TIME: f64 = 1e13;
+
+/// One layer's root motion over a step.
+#[derive(Clone, Copy, Default)]
+pub struct LayerTravel {
+    pub extracted: Travel,
+    pub applied: Travel,
+    /// Seconds, weighted by how much of the layer was not empty.
+    pub covered: f64,
+}
+
+/// What a thread keeps from one character to the next.
+#[derive(Default)]
+pub struct Scratch {
+    pub reports: Vec<Report>,
+    /// Where this character's reports start.
+    pub first_report: usize,
+    /// The triggers that this character's layers have used.
+    pub used: Vec<usize>,
+    /// The transitions that this layer has taken at this instant. None is taken twice.
+    pub taken: Vec<usize>,
+    pub travel: Vec<LayerTravel>,
+    tree: Weights,
+    samples: Vec<Sample>,
+}
+
+/// One layer of one character, with the layers that are synced to it.
+pub struct Player<'a, 'c> {
+    pub machine: &'a Machine<'a>,
+    pub character: &'a mut Character<'c>,
+    pub scratch: &'a mut Scratch,
+    pub row: usize,
+    pub layer: usize,
+    /// Seconds into the step.
+    pub offset: f64,
+}
+
+/// One slot's move over part of a step.
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    pub slot: Slot,
+    pub end: f64,
+    pub seconds: f64,
+    /// The slot's share of the layer, at the start and at the end.
+    pub shares: [f64; 2],
+}
+
+impl Player<'_, '_> {
+    pub fn state(&mut self) -> &mut LayerState {
+        &mut self.character.layers[self.layer]
+    }
+
+    /// Cycles a second. An empty state, or one of single frames, lasts a second.
+    pub fn rate(&mut self, state: i32) -> f64 {
+        let (program, parameters) = (&self.machine.program, &*self.character.parameters);
+        let tree = &mut self.scratch.tree;
+        tree.find(program, program.tree(self.layer, state).root, parameters);
+        let (mut total, mut length) = (0.0, 0.0);
+        for &(leaf, weight) in &tree.leaves {
+            total += weight;
+            length += weight * self.machine.leaves[leaf].length;
+        }
+        let state = program.state(self.layer, state);
+        let speed = state.speed * parameters.get(state.speed_parameter).unwrap_or(&1.0);
+        if length > 0.0 { speed * total / length } else { speed }
+    }
+
+    fn report(&mut self, kind: u32, layer: usize, subject: u32, delay: f64, weight: f64) {
+        let (character, layer, offset) = (self.row as u32, layer as u32, self.offset + delay);
+        self.scratch.reports.push(Report { offset, weight, character, kind, layer, subject });
+    }
+
+    pub fn make_room(&self, reports: f64) -> Result<(), Fault> {
+        let taken = self.scratch.reports.len() - self.scratch.first_report;
+        (taken as f64 + reports <= MAX_REPORTS as f64).then_some(()).ok_or(Fault::TooManyReports)
+    }
+
+    /// Reports the states that were left, and then those that were entered, since the last call.
+    pub fn announce(&mut self) {
+        let LayerState { current, next, left, .. } = *self.state();
+        for state in left.into_iter().filter(|&state| state != ABSENT) {
+            self.report(LEFT, self.layer, state as u32, 0.0, 1.0);
+        }
+        for slot in [current, next] {
+            if slot.state != ABSENT && !slot.has(flag::ANNOUNCED) {
+                self.report(ENTERED, self.layer, slot.state as u32, 0.0, 1.0);
+            }
+        }
+        let state = self.state();
+        state.left = [ABSENT; 2];
+        state.current.flags |= flag::ANNOUNCED;
+        state.next.flags |= if state.is_fading() { flag::ANNOUNCED } else { 0 };
+    }
+
+    fn leave(&mut self, slot: Slot) {
+        if slot.has(flag::ANNOUNCED) {
+            let left = &mut self.state().left;
+            left[usize::from(left[0] != ABSENT)] = slot.state;
+        }
+    }
+
+    /// Ends any fade, with `slot` as the only state.
+    pub fn settle(&mut self, slot: Slot) {
+        for layer in self.machine.followers(self.layer) {
+            self.character.layers[layer].frozen = 0;
+        }
+        let state = self.state();
+        (state.current, state.next) = (slot, Slot::EMPTY);
+        (state.fade, state.fade_seconds, state.transition) = (0.0, 0.0, ABSENT);
+    }
+
+    pub fn finish_fade(&mut self) {
+        let LayerState { current, next, .. } = *self.state();
+        self.leave(current);
+        self.settle(next);
+    }
+
+    /// Fades to `slot`, or cuts to it. A fade that is running freezes, and the state that the new
+    /// one comes from (`from_next` or not) stays on as the current one.
+    pub fn start_fade(&mut self, slot: Slot, seconds: f64, transition: i32, from_next: bool) {
+        let LayerState { current, next, .. } = *self.state();
+        if seconds <= 0.0 {
+            self.leave(current);
+            self.leave(next);
+            return self.settle(slot);
+        }
+        if next.state != ABSENT {
+            for layer in self.machine.followers(self.layer) {
+                self.freeze(layer);
+            }
+            let (source, dropped) = if from_next { (next, current) } else { (current, next) };
+            self.leave(dropped);
+            self.state().current = Slot { flags: source.flags | flag::FROZEN, ..source };
+        }
+        let state = self.state();
+        state.current.flags &= !flag::UNSTARTED;
+        (state.next, state.fade, state.fade_seconds) = (slot, 0.0, seconds);
+        state.transition = transition;
+    }
+
+    /// Keeps what the layer shows now as its frozen blend.
+    fn freeze(&mut self, layer: usize) {
+        let Character { frozen, layers, parameters } = &mut *self.character;
+        let Scratch { tree, samples, .. } = &mut *self.scratch;
+        samples.clear();
+        self.machine.samples(View { frozen, layers, parameters }, layer, tree, samples);
+        let total: f32 = samples.iter().map(|sample| sample.weight).sum();
+        let (entries, mut count) = (&mut frozen[layer], 0);
+        for sample in samples.iter() {
+            let new = Frozen {
+                leaf: sample.motion as u32,
+                time: sample.time as f32,
+                weight: sample.weight,
+            };
+            let same = |old: &&mut Frozen| old.leaf == new.leaf && old.time == new.time;
+            if let Some(old) = entries[..count].iter_mut().find(same) {
+                old.weight += new.weight;
+            } else if count < FROZEN_CAPACITY {
+                entries[count] = new;
+                count += 1;
+            } else {
+                let weight = |&place: &usize| entries[place].weight.to_bits();
+                let lightest = (0..count).min_by_key(weight).expect("the list is full");
+                if entries[lightest].weight < new.weight {
+                    entries[lightest..].rotate_left(1);
+                    entries[count - 1] = new;
+                }
+            }
+        }
+        let kept: f32 = entries[..count].iter().map(|entry| entry.weight).sum();
+        entries[..count].iter_mut().for_each(|entry| entry.weight *= total / kept.max(1e-30));
+        layers[layer].frozen = count as u32;
+    }
+
+    /// Moves both states on by `seconds`, at `rates`, within one fade.
+    pub fn advance(&mut self, seconds: f64, rates: [f64; 2]) -> Result<(), Fault> {
+        if seconds == 0.0 {
+            return Ok(());
+        }
+        let before = *self.state();
+        let mut after = before;
+        if before.is_fading() {
+            after.fade = (before.fade + seconds / before.fade_seconds).min(1.0);
+        }
+        for (slot, rate) in [&mut after.current, &mut after.next].into_iter().zip(rates) {
+            slot.time += rate * seconds;
+            slot.flags &= !flag::FRESH;
+            if slot.time.is_nan() || slot.time.abs() > MAX_TIME {
+                return Err(Fault::TimeOverflow);
+            }
+        }
+        let (fades, end) = ([before.fade, after.fade], after.current.time);
+        let stretches = [
+            Stretch { slot: before.current, end, seconds, shares: fades.map(|fade| 1.0 - fade) },
+            Stretch { slot: before.next, end: after.next.time, seconds, shares: fades },
+        ];
+        self.play(&stretches[..1 + usize::from(before.is_fading())])?;
+        *self.state() = after;
+        self.offset += seconds;
+        Ok(())
+    }
+
+    /// Gathers the events and the root motion of slots that move side by side.
+    pub fn play(&mut self, stretches: &[Stretch]) -> Result<(), Fault> {
+        let (machine, program) = (self.machine, &self.machine.program);
+        if !machine.has_events && machine.root_joint.is_none() {
+            return Ok(());
+        }
+        for layer in machine.followers(self.layer) {
+            let layer_weight = program.layer_weight(layer, self.character.parameters);
+            let mut moved = LayerTravel::default();
+            for stretch in stretches.iter().filter(|_| layer_weight > 0.0) {
+                let share = (stretch.shares[0] + stretch.shares[1]) / 2.0;
+                if stretch.slot.has(flag::FROZEN) {
+                    let count = self.character.layers[layer].frozen as usize;
+                    let entries = self.character.frozen[layer][..count].iter();
+                    let total: f32 = entries.map(|entry| entry.weight).sum();
+                    moved.covered += f64::from(total) * share * stretch.seconds;
+                    continue;
+                }
+                let tree = program.tree(layer, stretch.slot.state);
+                self.scratch.tree.find(program, tree.root, self.character.parameters);
+                let leaves = self.scratch.tree.leaves.iter().copied();
+                let strongest = leaves.reduce(|a, b| if b.1 > a.1 { b } else { a });
+                for place in 0..self.scratch.tree.leaves.len() {
+                    let (leaf, weight) = self.scratch.tree.leaves[place];
+                    if tree.strongest_events_only == 0 || strongest == Some((leaf, weight)) {
+                        self.fire(layer, &machine.leaves[leaf], stretch, weight * layer_weight)?;
+                    }
+                    machine.add_travel(&mut moved, leaf, stretch, weight * share);
+                }
+            }
+            let travel = &mut self.scratch.travel[layer];
+            travel.extracted = travel.extracted.then(moved.extracted);
+            travel.applied = travel.applied.then(moved.applied);
+            travel.covered += moved.covered;
+        }
+        Ok(())
+    }
+
+    fn fire(
+        &mut self,
+        layer: usize,
+        leaf: &Leaf,
+        stretch: &Stretch,
+        weight: f64,
+    ) -> Result<(), Fault> {
+        let Stretch { slot, end, seconds, shares } = *stretch;
+        let (from, to) = (leaf.place(slot.time), leaf.place(end));
+        for &(phase, id) in &leaf.events {
+            let (first, last) = leaf.crossings(phase, from, to, slot.has(flag::FRESH));
+            self.make_room(last - first + 1.0)?;
+            for cycle in first as i64..=last as i64 {
+                let along = (leaf.time_of(cycle as f64 + phase) - slot.time) / (end - slot.time);
+                let along = if along > 0.0 { along.min(1.0) } else { 0.0 };
+                let share = shares[0] + (shares[1] - shares[0]) * along;
+                self.report(EVENT, layer, id, along * seconds, weight * share);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Machine<'_> {
+    fn add_travel(&self, moved: &mut LayerTravel, leaf: usize, stretch: &Stretch, weight: f64) {
+        moved.covered += weight * stretch.seconds;
+        let (motion, leaf) = (&self.motions[leaf], &self.leaves[leaf]);
+        let Some(root) = &motion.root else { return };
+        let (from, to) = (leaf.place(stretch.slot.time), leaf.place(stretch.end));
+        let travel = root.between(&motion.keys, from, to, leaf.looping);
+        moved.extracted = moved.extracted.mix(1.0, travel, weight);
+        if leaf.root_mode == RootMode::Apply {
+            moved.applied = moved.applied.mix(1.0, travel, weight);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! What characters remember: plain columns with one row each.
+//!
+//! `amble.runtime.state` allocates these columns and describes the same records to NumPy.
+
+use bytemuck::{Pod, Zeroable};
+
+/// Entries in a frozen blend.
+pub const FROZEN_CAPACITY: usize = 48;
+/// In place of a state or a transition.
+pub const ABSENT: i32 = -1;
+
+pub mod flag {
+    /// The slot's state has not moved yet, so events at its very start are still to fire.
+    pub const FRESH: u32 = 1;
+    /// The slot's state has been reported as entered.
+    pub const ANNOUNCED: u32 = 2;
+    /// The current slot is stood in for by the frozen blend.
+    pub const FROZEN: u32 = 4;
+    /// The layer has yet to take its Entry branches.
+    pub const UNSTARTED: u32 = 8;
+}
+
+/// A state that is playing.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Slot {
+    pub time: f64,
+    pub state: i32,
+    pub flags: u32,
+}
+
+impl Slot {
+    pub const EMPTY: Self = Self { time: 0.0, state: ABSENT, flags: 0 };
+
+    pub fn entering(state: i32, time: f64) -> Self {
+        Self { time, state, flags: flag::FRESH }
+    }
+
+    pub fn has(&self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct LayerState {
+    pub current: Slot,
+    pub next: Slot,
+    /// From 0 to 1.
+    pub fade: f64,
+    pub fade_seconds: f64,
+    /// States that were left between steps, to be reported by the next one.
+    pub left: [i32; 2],
+    /// `ABSENT` for a fade that code started.
+    pub transition: i32,
+    /// How many entries of this layer's frozen blend are in use.
+    pub frozen: u32,
+}
+
+impl LayerState {
+    pub fn is_fading(&self) -> bool {
+        self.next.state != ABSENT
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Frozen {
+    pub leaf: u32,
+    pub time: f32,
+    pub weight: f32,
+}
+
+pub type FrozenBlend = [Frozen; FROZEN_CAPACITY];
+
+/// Consecutive characters.
+pub struct Rows<'a> {
+    /// (N, layers)
+    pub frozen: &'a mut [FrozenBlend],
+    /// (N, layers)
+    pub layers: &'a mut [LayerState],
+    /// (N, parameters)
+    pub parameters: &'a mut [f64],
+    pub positions: &'a mut [[f64; 3]],
+    pub rotations: &'a mut [[f64; 4]],
+    pub scales: &'a mut [f64],
+    /// The last step's root motion: a world-space translation, and a turn in radians.
+    pub travel: &'a mut [[f64; 4]],
+    pub alive: &'a mut [u8],
+}
+
+/// The part of one character that its state machines use.
+pub struct Character<'a> {
+    pub frozen: &'a mut [FrozenBlend],
+    pub layers: &'a mut [LayerState],
+    pub parameters: &'a mut [f64],
+}
+
+impl<'a> Rows<'a> {
+    pub fn count(&self) -> usize {
+        self.alive.len()
+    }
+
+    /// Removes the first `count` rows, and returns them.
+    pub fn take(&mut self, count: usize) -> Rows<'a> {
+        fn front<'a, T>(column: &mut &'a mut [T], count: usize, of: usize) -> &'a mut [T] {
+            column.split_off_mut(..column.len() / of * count).expect("no more than there are")
+        }
+        let all = self.count();
+        Rows {
+            frozen: front(&mut self.frozen, count, all),
+            layers: front(&mut self.layers, count, all),
+            parameters: front(&mut self.parameters, count, all),
+            positions: front(&mut self.positions, count, all),
+            rotations: front(&mut self.rotations, count, all),
+            scales: front(&mut self.scales, count, all),
+            travel: front(&mut self.travel, count, all),
+            alive: front(&mut self.alive, count, all),
+        }
+    }
+}

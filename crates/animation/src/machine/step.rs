@@ -1,0 +1,130 @@
+//! The tick.
+
+use std::cell::RefCell;
+use std::sync::Mutex;
+
+use glam::{DQuat, DVec3};
+
+use super::Machine;
+use super::playback::{LayerTravel, Player, Scratch};
+use super::report::{Fault, Report};
+use super::state::Rows;
+use crate::root::Travel;
+use crate::simd::LANES;
+
+/// Characters in one job for the thread pool.
+const JOB_ROWS: usize = 1024;
+
+/// Reports in order of character and then of time, or the first character that failed.
+pub type Outcome = Result<Vec<Report>, (usize, Fault)>;
+
+/// Lends this thread's scratch to `work`, and returns the reports that it leaves there.
+pub(super) fn reporting(work: impl FnOnce(&mut Scratch) -> Result<(), (usize, Fault)>) -> Outcome {
+    thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
+    SCRATCH.with_borrow_mut(|scratch| {
+        scratch.reports.clear();
+        work(scratch).map(|()| scratch.reports.clone())
+    })
+}
+
+impl Scratch {
+    pub(super) fn begin_character(&mut self, layers: usize) {
+        self.first_report = self.reports.len();
+        self.used.clear();
+        self.travel.clear();
+        self.travel.resize(layers, LayerTravel::default());
+    }
+
+    pub(super) fn sort_reports(&mut self) {
+        self.reports[self.first_report..].sort_by(|a, b| a.offset.total_cmp(&b.offset));
+    }
+}
+
+impl Machine<'_> {
+    /// Advances every live character. After a fault the rows are half stepped: restore them.
+    pub fn step(&self, mut rows: Rows, dt: f64) -> Outcome {
+        if rows.count() <= JOB_ROWS {
+            return self.step_job(&mut rows, 0, dt);
+        }
+        let mut jobs = Vec::new();
+        while rows.count() > 0 {
+            jobs.push(Mutex::new(rows.take(JOB_ROWS.min(rows.count()))));
+        }
+        let outcomes = amble_threads::map(jobs.len(), |job| {
+            self.step_job(&mut jobs[job].lock().expect("locked once"), job * JOB_ROWS, dt)
+        });
+        Ok(outcomes.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    fn step_job(&self, rows: &mut Rows, first_row: usize, dt: f64) -> Outcome {
+        reporting(|scratch| {
+            for row in 0..rows.count() {
+                if rows.alive[row] != 0 {
+                    self.step_row(rows, row, first_row + row, dt, scratch)
+                        .map_err(|fault| (first_row + row, fault))?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn step_row(
+        &self,
+        rows: &mut Rows,
+        place: usize,
+        row: usize,
+        dt: f64,
+        scratch: &mut Scratch,
+    ) -> Result<(), Fault> {
+        scratch.begin_character(self.folds.len());
+        let character = &mut self.character(rows, place);
+        for (layer, description) in self.program.layers.iter().enumerate() {
+            if description.leader == layer {
+                Player { machine: self, character, scratch, row, layer, offset: 0.0 }.run(dt)?;
+            }
+        }
+        scratch.sort_reports();
+        let travel =
+            self.root_joint.map(|root| self.fold_travel(root, character.parameters, scratch, dt));
+        for &trigger in &scratch.used {
+            character.parameters[trigger] = 0.0;
+        }
+
+        let (rotation, scale) = (DQuat::from_array(rows.rotations[place]), rows.scales[place]);
+        let mut position = DVec3::from_array(rows.positions[place]);
+        if let Some(LayerTravel { extracted, applied, .. }) = travel {
+            let to_world = |travel: Travel| rotation.normalize() * travel.translation * scale;
+            rows.travel[place] = to_world(extracted).extend(extracted.turn).to_array();
+            position += to_world(applied);
+            rows.positions[place] = position.to_array();
+            if applied.turn != 0.0 {
+                rows.rotations[place] = (rotation * applied.rotation()).normalize().to_array();
+            }
+        }
+        let sound =
+            position.is_finite() && rotation.length_squared().is_normal() && scale.is_normal();
+        sound.then_some(()).ok_or(Fault::BadPlacement)
+    }
+
+    /// The layers' root motion, folded as the root joint is.
+    fn fold_travel(
+        &self,
+        root: usize,
+        parameters: &[f64],
+        scratch: &Scratch,
+        dt: f64,
+    ) -> LayerTravel {
+        let mut total = LayerTravel::default();
+        for (layer, (fold, travel)) in self.folds.iter().zip(&scratch.travel).enumerate() {
+            if !fold.additive && dt > 0.0 {
+                let mask =
+                    fold.mask.as_ref().map_or(1.0, |(rows, _)| rows[root / LANES][root % LANES]);
+                let weight = f64::from(mask) * self.program.layer_weight(layer, parameters);
+                let keep = 1.0 - weight * travel.covered / dt;
+                total.extracted = total.extracted.mix(keep, travel.extracted, weight);
+                total.applied = total.applied.mix(keep, travel.applied, weight);
+            }
+        }
+        total
+    }
+}

@@ -1,0 +1,135 @@
+//! The weight of each clip of a blend tree.
+
+use std::f64::consts::TAU;
+
+use glam::DVec2;
+
+use super::program::{Band, Child, NONE, Node, Program, kind};
+
+/// The leaves that have weight, and scratch for finding them.
+#[derive(Default)]
+pub struct Weights {
+    pub leaves: Vec<(usize, f64)>,
+    /// The shares of the children of each node that is being visited.
+    shares: Vec<f64>,
+}
+
+impl Weights {
+    pub fn find(&mut self, program: &Program, root: usize, parameters: &[f64]) {
+        self.leaves.clear();
+        if root != NONE {
+            self.visit(program, &program.nodes[root], parameters, 1.0);
+        }
+    }
+
+    fn visit(&mut self, program: &Program, node: &Node, parameters: &[f64], weight: f64) {
+        if node.kind == kind::LEAF {
+            return self.leaves.push((node.first, weight));
+        }
+        let children = &program.children[node.children.range()];
+        let start = self.shares.len();
+        self.shares.resize(start + children.len(), 0.0);
+        share_out(program, node, children, parameters, &mut self.shares[start..]);
+        for (place, child) in children.iter().enumerate() {
+            let share = self.shares[start + place] * weight;
+            if share > 1e-9 {
+                self.visit(program, &program.nodes[child.node], parameters, share);
+            }
+        }
+        self.shares.truncate(start);
+    }
+}
+
+fn share_out(program: &Program, node: &Node, children: &[Child], values: &[f64], out: &mut [f64]) {
+    let point = || DVec2::from_array(node.parameters.map(|parameter| values[parameter]));
+    match node.kind {
+        kind::LINE => return line(children, values[node.parameters[0]], out),
+        kind::SIMPLE_DIRECTIONAL => simple_directional(children, point(), out),
+        kind::FREEFORM_DIRECTIONAL | kind::FREEFORM_CARTESIAN => {
+            let polar = node.kind == kind::FREEFORM_DIRECTIONAL;
+            gradient_bands(children, &program.bands[node.first..], point(), polar, out);
+        }
+        _ => {
+            for (share, child) in out.iter_mut().zip(children) {
+                *share = values[child.parameter].max(0.0);
+            }
+        }
+    }
+    let total: f64 = out.iter().sum();
+    if node.kind != kind::DIRECT && total > 0.0 {
+        out.iter_mut().for_each(|share| *share /= total);
+    }
+}
+
+/// `children` rise in position.
+fn line(children: &[Child], value: f64, out: &mut [f64]) {
+    let above = children.partition_point(|child| child.position[0] <= value);
+    if above == 0 || above == children.len() {
+        out[above.saturating_sub(1)] = 1.0;
+    } else {
+        let (low, high) = (children[above - 1].position[0], children[above].position[0]);
+        out[above] = (value - low) / (high - low);
+        out[above - 1] = 1.0 - out[above];
+    }
+}
+
+/// The signed angle from `a` to `b`; 0 if either is zero.
+fn angle(a: DVec2, b: DVec2) -> f64 {
+    if a == DVec2::ZERO || b == DVec2::ZERO { 0.0 } else { libm::atan2(a.perp_dot(b), a.dot(b)) }
+}
+
+/// The point as a sum of the directions on either side of it. The centre takes what is left.
+fn simple_directional(children: &[Child], point: DVec2, out: &mut [f64]) {
+    let at = |child: usize| DVec2::from_array(children[child].position);
+    let (mut left, mut right, mut centre) = ((f64::MAX, NONE), (f64::MIN, NONE), None);
+    for child in 0..children.len() {
+        if at(child) == DVec2::ZERO {
+            centre = Some(child);
+            continue;
+        }
+        let turn = angle(point, at(child));
+        let turn = if turn < 0.0 { turn + TAU } else { turn };
+        left = if turn < left.0 { (turn, child) } else { left };
+        right = if turn > right.0 { (turn, child) } else { right };
+    }
+    if left.1 != NONE && point != DVec2::ZERO {
+        let (a, b) = (at(right.1), at(left.1));
+        let span = a.perp_dot(b);
+        if span > 1e-9 * a.length() * b.length() {
+            out[right.1] = point.perp_dot(b) / span;
+            out[left.1] = a.perp_dot(point) / span;
+        } else {
+            // They are half a turn or more apart, so each takes the point's shadow on it, for as
+            // long as the other has none.
+            let [on_a, on_b] = [a, b].map(|along| point.dot(along) / along.length_squared());
+            let toward_b = left.0 < TAU - right.0;
+            let (near, shadow) = if toward_b { (left.1, on_b) } else { (right.1, on_a) };
+            out[near] = shadow.max(0.0);
+        }
+    }
+    let rest = (1.0 - out.iter().sum::<f64>()).max(0.0);
+    match centre {
+        Some(centre) => out[centre] = rest,
+        None => out.iter_mut().for_each(|share| *share += rest / children.len() as f64),
+    }
+}
+
+fn gradient_bands(children: &[Child], bands: &[Band], point: DVec2, polar: bool, out: &mut [f64]) {
+    let rows = children.iter().zip(bands.chunks(children.len()));
+    for (share, (child, bands)) in out.iter_mut().zip(rows) {
+        let position = DVec2::from_array(child.position);
+        let away = if polar {
+            DVec2::new(point.length() - position.length(), angle(position, point))
+        } else {
+            point - position
+        };
+        let influence = |band: &Band| {
+            let across = if band.opposed != 0 { away.y.abs() } else { away.y };
+            1.0 - band.slope[0] * away.x - band.slope[1] * across
+        };
+        *share = bands.iter().map(influence).fold(1.0, f64::min).max(0.0);
+    }
+    if out.iter().all(|&share| share == 0.0) {
+        out.fill(1.0);
+    }
+}

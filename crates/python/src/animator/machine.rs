@@ -1,0 +1,186 @@
+//! A controller bound to a model: stepping, commands and evaluation.
+
+use amble_animation::machine::program::Program;
+use amble_animation::machine::{self, Command, Leaf, Outcome, Playing, RootMode};
+use amble_animation::pose::{self, Fold, Motion};
+use amble_animation::root::{RootSettings, RootTrack};
+use amble_animation::simd::{LANES, Row};
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use super::outputs::Outputs;
+use super::state::{Columns, State, claim};
+use crate::errors::{detached, invalid};
+use crate::keys::Keys;
+use crate::rig::Rig;
+
+/// `amble.runtime.binding.BoundLeaf`
+#[derive(FromPyObject)]
+struct BoundLeaf {
+    keys: Py<Keys>,
+    routes: Vec<(usize, usize)>,
+    length: f64,
+    looping: bool,
+    reversed: bool,
+    cycle_offset: f64,
+    warp: Vec<(f64, f64)>,
+    events: Vec<(f64, u32)>,
+    root_mode: String,
+}
+
+/// Whether the layer is additive, and its mask's weights for joints and for curves.
+type BoundLayer = (bool, Option<(Vec<f32>, Vec<f32>)>);
+
+fn to_fold((additive, mask): BoundLayer) -> Fold {
+    let padded = |group: &[f32]| -> Row { std::array::from_fn(|i| *group.get(i).unwrap_or(&0.0)) };
+    let mask = mask.map(|(joints, curves)| (joints.chunks(LANES).map(padded).collect(), curves));
+    Fold { additive, mask }
+}
+
+#[pyclass(frozen, module = "amble._native")]
+pub struct Machine {
+    /// Borrows from `_keys`, whatever its lifetime says.
+    machine: machine::Machine<'static>,
+    _keys: Vec<Py<Keys>>,
+}
+
+/// Runs `change` with the GIL released. If it fails, the state is put back from `backup`.
+fn transaction<'py>(
+    py: Python<'py>,
+    state: &State,
+    backup: &State,
+    change: impl FnOnce(&mut Columns) -> Outcome + Send,
+) -> PyResult<Option<Bound<'py, PyBytes>>> {
+    let (state, backup) = (&mut *claim(&state.0)?, &mut *claim(&backup.0)?);
+    backup.copy_from(state);
+    let outcome = detached(py, || change(state)).and_then(|outcome| {
+        outcome.map_err(|(row, fault)| invalid(format!("character {row}: {fault}")))
+    });
+    let reports = outcome.inspect_err(|_| state.copy_from(backup))?;
+    Ok((!reports.is_empty()).then(|| PyBytes::new(py, bytemuck::cast_slice(&reports))))
+}
+
+#[pymethods]
+impl Machine {
+    #[new]
+    fn new(
+        rig: &Rig,
+        program: &[u8],
+        parameter_count: usize,
+        float_count: usize,
+        bound_leaves: Vec<BoundLeaf>,
+        layers: Vec<BoundLayer>,
+        root: (usize, bool, bool, bool),
+    ) -> PyResult<Self> {
+        let program = Program::read(program).ok_or_else(|| invalid("not a compiled controller"))?;
+        let mut rig = rig.0.clone();
+        rig.curves.resize(rig.curves.len() + float_count, 0.0);
+        let (joint, turn, height, ground) = root;
+        let settings = RootSettings { joint, turn, height, ground };
+        let (mut motions, mut leaves, mut owners) = (Vec::new(), Vec::new(), Vec::new());
+        for leaf in bound_leaves {
+            let BoundLeaf {
+                length, looping, reversed, cycle_offset, warp, events, mut routes, ..
+            } = leaf;
+            let root_mode = match leaf.root_mode.as_str() {
+                "apply" => RootMode::Apply,
+                "extract" => RootMode::Extract,
+                _ => RootMode::Keep,
+            };
+            // SAFETY: the owner goes into `_keys`, which outlives `machine`.
+            let keys = unsafe { leaf.keys.get().unbounded_view() };
+            let root = (root_mode != RootMode::Keep).then(|| RootTrack::new(&rig, settings, &keys));
+            routes.sort_unstable();
+            owners.push(leaf.keys);
+            motions.push(Motion { keys, routes, root });
+            leaves.push(Leaf { length, looping, reversed, cycle_offset, warp, events, root_mode });
+        }
+        let machine = machine::Machine {
+            root_joint: motions.iter().any(|motion| motion.root.is_some()).then_some(joint),
+            has_events: leaves.iter().any(|leaf| !leaf.events.is_empty()),
+            folds: layers.into_iter().map(to_fold).collect(),
+            rig,
+            program,
+            parameter_count,
+            motions,
+            leaves,
+        };
+        Ok(Self { machine, _keys: owners })
+    }
+
+    /// Returns the reports' bytes, if there are any. `backup` ends up as `state` was.
+    fn step<'py>(
+        &self,
+        py: Python<'py>,
+        state: &State,
+        backup: &State,
+        dt: f64,
+    ) -> PyResult<Option<Bound<'py, PyBytes>>> {
+        if !(0.0..f64::INFINITY).contains(&dt) {
+            return Err(invalid(format!("dt must be finite and not negative, not {dt}")));
+        }
+        transaction(py, state, backup, |state| self.machine.step(state.rows(), dt))
+    }
+
+    /// Takes each of `rows` to the state of `fade`, over its seconds, at that row's time.
+    fn enter(
+        &self,
+        state: &State,
+        layer: usize,
+        fade: (i32, f64),
+        rows: PyReadonlyArray1<'_, isize>,
+        times: PyReadonlyArray1<'_, f64>,
+    ) -> PyResult<()> {
+        let targets = rows.as_slice()?.iter().map(|&row| row as usize);
+        let targets = targets.zip(times.as_slice()?.iter().copied());
+        let (state, command) =
+            (&mut *claim(&state.0)?, Command::Enter { state: fade.0, seconds: fade.1 });
+        detached(rows.py(), || self.machine.command(&mut state.rows(), layer, command, targets))
+            .map(drop)
+    }
+
+    fn seek<'py>(
+        &self,
+        state: &State,
+        backup: &State,
+        request: (usize, bool),
+        rows: PyReadonlyArray1<'py, isize>,
+        times: PyReadonlyArray1<'py, f64>,
+    ) -> PyResult<Option<Bound<'py, PyBytes>>> {
+        let targets = rows.as_slice()?.iter().map(|&row| row as usize);
+        let targets = targets.zip(times.as_slice()?.iter().copied());
+        let (layer, events) = request;
+        transaction(rows.py(), state, backup, |state| {
+            self.machine.command(&mut state.rows(), layer, Command::Seek { events }, targets)
+        })
+    }
+
+    /// Poses the characters of `kept`, after copying `live` into it if that is given.
+    fn evaluate(
+        &self,
+        py: Python<'_>,
+        live: Option<&State>,
+        kept: &State,
+        outputs: &Outputs,
+    ) -> PyResult<()> {
+        let (kept, arrays) = (&mut *claim(&kept.0)?, &mut *claim(&outputs.0)?);
+        if let Some(live) = live {
+            kept.copy_from(&mut *claim(&live.0)?);
+        }
+        detached(py, || {
+            let rows = kept.rows();
+            arrays.rows.clear();
+            for (row, &alive) in rows.alive.iter().enumerate() {
+                if alive != 0 { arrays.rows.push(row as u32) } else { arrays.clear_row(row) }
+            }
+            let (outputs, chosen) = arrays.tables();
+            let source = Playing { machine: &self.machine, rows: &rows };
+            pose::evaluate(&self.machine.rig, &source, chosen, &outputs);
+        })
+    }
+
+    fn first_unsound(&self, state: &State) -> PyResult<Option<usize>> {
+        Ok(self.machine.first_unsound(&claim(&state.0)?.rows()))
+    }
+}

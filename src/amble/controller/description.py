@@ -1,0 +1,151 @@
+"""The controller that users build, edit and save."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
+
+import msgspec
+import numpy as np
+
+from amble.assets.mask import Mask
+from amble.controller.machines import Layer, StateMachine
+from amble.controller.motions import Motion, Number, Record
+from amble.errors import InvalidValueError
+from amble.support.documents import decode_document, encode_document
+from amble.support.files import PathLike, read_bytes, write_bytes
+
+FORMAT, VERSION = "amble.controller", 1
+FIRST_FRAME = "first_frame"
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+class Parameter(Record):
+    """A value that each character has, and that conditions and trees read."""
+
+    name: str
+    type: Literal["float", "int", "bool", "trigger"]
+    default: bool | Number = 0.0
+
+
+class _File(Record, rename={"schema": "$schema"}):
+    """An amble controller: parameters, and layers of state machines."""
+
+    format: Literal["amble.controller"]
+    version: Literal[1]
+    parameters: list[Parameter] = []
+    layers: list[Layer] = []
+    schema: str | None = None
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"{value!r:.60} has no place in it; clips and joints go by name")
+
+
+def _of_first_layer(
+    method: Callable[Concatenate[StateMachine, _Arguments], _Result],
+) -> Callable[Concatenate["Controller", _Arguments], _Result]:
+    def forward(self: "Controller", /, *args: _Arguments.args, **kw: _Arguments.kwargs) -> _Result:
+        return method(self.layers[0], *args, **kw)
+
+    return functools.update_wrapper(forward, method)
+
+
+class Controller:
+    """Parameters and layers of state machines. It names clips, so one serves many models.
+
+    `add_state`, `add_machine` and `add_transition` are the first layer's. An `Animator` compiles
+    the controller when it is made, and later edits do not reach it.
+    """
+
+    def __init__(self) -> None:
+        self.parameters: list[Parameter] = []
+        self.layers: list[Layer] = [Layer("Base")]
+
+    def add_float(self, name: str, default: float = 0.0) -> None:
+        """Add a number."""
+        self.parameters.append(Parameter(name, "float", default))
+
+    def add_int(self, name: str, default: int = 0) -> None:
+        """Add a whole number."""
+        self.parameters.append(Parameter(name, "int", default))
+
+    def add_bool(self, name: str, default: bool = False) -> None:
+        """Add a flag."""
+        self.parameters.append(Parameter(name, "bool", default))
+
+    def add_trigger(self, name: str) -> None:
+        """Add a flag that stays set until a transition uses it."""
+        self.parameters.append(Parameter(name, "trigger"))
+
+    add_state = _of_first_layer(StateMachine.add_state)
+    add_machine = _of_first_layer(StateMachine.add_machine)
+    add_transition = _of_first_layer(StateMachine.add_transition)
+
+    def add_layer(
+        self,
+        name: str,
+        mask: Mask | None = None,
+        additive: bool = False,
+        weight: float | str = 1.0,
+        *,
+        reference: str | None = None,
+        reference_time: float = 0.0,
+        sync: str | None = None,
+        motions: Mapping[str, Motion] | None = None,
+    ) -> Layer:
+        """Add a layer on top. `weight` is a number from 0 to 1, or a float parameter's name.
+
+        An additive layer adds each clip's difference from `reference`: the rest pose by default,
+        the clip's own "first_frame", or a named clip at `reference_time` seconds. A layer with
+        `sync` follows the states of that earlier layer, and plays `motions[state]` in each.
+        """
+        layer = Layer(name, mask=mask, additive=additive, weight=weight, sync=sync)
+        layer.reference, layer.reference_time = reference, reference_time
+        layer.motions = dict(motions or {})
+        self.layers.append(layer)
+        return layer
+
+    def _file(self) -> _File:
+        """A copy in which every field is known to have its declared type."""
+        given = _File("amble.controller", 1, self.parameters, self.layers)
+        try:
+            plain = msgspec.to_builtins(given, str_keys=True, enc_hook=_plain)
+            return msgspec.convert(plain, _File, str_keys=True)
+        except (TypeError, msgspec.ValidationError, RecursionError) as error:
+            raise InvalidValueError(f"the controller is malformed: {error}") from None
+
+    def to_json(self) -> str:
+        """The text of a controller file."""
+        return encode_document(self._file())
+
+    @classmethod
+    def from_json(cls, text: str | bytes, source: str = "controller") -> Self:
+        """Read the text of a controller file. `source` names it in errors."""
+        file = decode_document(text, _File, source, format=FORMAT, version=VERSION)
+        controller = cls()
+        controller.parameters, controller.layers = file.parameters, file.layers or controller.layers
+        return controller
+
+    def save(self, path: PathLike) -> None:
+        """Write a JSON file."""
+        write_bytes(path, self.to_json().encode())
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read a JSON file."""
+        return cls.from_json(read_bytes(path), str(path))
+
+    @staticmethod
+    def json_schema() -> dict[str, Any]:
+        """The JSON Schema of a controller file."""
+        return msgspec.json.schema(_File)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Controller) and self._file() == other._file()
+
+    def __repr__(self) -> str:
+        return f"<Controller: {len(self.parameters)} parameters, {len(self.layers)} layers>"

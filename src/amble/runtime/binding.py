@@ -1,0 +1,184 @@
+"""Binding a compiled controller to a model's clips and joints."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from amble import _native
+from amble.assets import Clip, Model
+from amble.controller.description import FIRST_FRAME
+from amble.controller.machines import Layer, RootMotion
+from amble.controller.program import Leaf, Program
+from amble.errors import InvalidValueError, describe_unknown, unknown_name, warn
+from amble.motion import mirror
+from amble.motion.additive import additive
+from amble.runtime import sync
+
+
+@dataclass(frozen=True)
+class Root:
+    """Which joint root motion comes from, and what is taken. What is not stays in the pose."""
+
+    joint: str | int | None = None
+    """By default, the highest joint that the controller's clips move."""
+    turn: bool = True
+    height: bool = True
+    ground: bool = True
+
+
+class BoundLeaf(NamedTuple):
+    """What the core needs of one use of a clip; see `Leaf` in `machine/leaf.rs`."""
+
+    keys: _native.Keys
+    routes: list[tuple[int, int]]
+    length: float
+    looping: bool
+    reversed: bool
+    cycle_offset: float
+    warp: sync.Warp
+    events: list[tuple[float, int]]
+    root_mode: str
+
+
+class Binding:
+    """A program with a model's clips in its leaves. Immutable; the state is kept apart."""
+
+    def __init__(
+        self,
+        model: Model,
+        program: Program,
+        root_motion: RootMotion,
+        root: Root,
+        overrides: Mapping[str, Clip],
+    ) -> None:
+        if root_motion not in get_args(RootMotion):
+            raise unknown_name("root motion mode", root_motion, get_args(RootMotion))
+        self.model, self.program, self.overrides = model, program, dict(overrides)
+        self.root_motion, self.root = root_motion, root
+        self._mirrored: dict[str, Clip] = {}
+        self._deltas: dict[tuple[Clip, int], Clip] = {}
+        self.clips = [self._clip(leaf.clip, leaf.mirror) for leaf in program.leaves]
+        floats = (curve for clip in self.clips for curve in clip.curves if curve.channel == "float")
+        self.float_names = tuple(dict.fromkeys(curve.name for curve in floats))
+        self.events: list[tuple[str, float, str]] = []
+        """For each event id: its name, its time and its clip's name."""
+        self.root_joint = self._find_root()
+        self.leaves = self._bind_leaves()
+        self.folds = [self._fold(*each) for each in enumerate(program.descriptions)]
+        self.native = _native.Machine(
+            model._rig,
+            program.arrays(),
+            len(program.parameters),
+            len(self.float_names),
+            self.leaves,
+            self.folds,
+            (self.root_joint, bool(root.turn), bool(root.height), bool(root.ground)),
+        )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Binding, (self.model, self.program, self.root_motion, self.root, self.overrides)
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """Equal where states mean the same. Overrides keep the state, so they do not count."""
+        skeleton = self.model.skeleton
+        arrays = (skeleton.hashes, skeleton.parents, skeleton.translations, skeleton.rotations)
+        clips = [self.model.clips[name] for name in {leaf.clip: 0 for leaf in self.program.leaves}]
+        contents = [(_native.checksum(c._keys.data), c.events, c.markers) for c in clips]
+        settings = repr((self.root_motion, self.root, contents)).encode(errors="replace")
+        pieces = [self.program.to_bytes(), settings, *(each.tobytes() for each in arrays)]
+        return _native.checksum(b"".join([*pieces, skeleton.scales.tobytes()]))
+
+    def _clip(self, name: str, mirrored: bool = False) -> Clip:
+        clip = self.overrides.get(name) or self.model.clips[name]
+        if mirrored and name not in self._mirrored:
+            self._mirrored[name] = mirror(clip)
+        return self._mirrored[name] if mirrored else clip
+
+    def _find_root(self) -> int:
+        skeleton = self.model.skeleton
+        if self.root.joint is not None:
+            return skeleton.index(self.root.joint)
+        moving = {joint for clip in set(self.clips) for joint in clip._keys.moving_joints()}
+        sizes = np.ones(len(skeleton) + 1, int)
+        for joint in reversed(range(len(skeleton))):
+            sizes[skeleton.parents[joint]] += sizes[joint]
+        # A joint has more below it than any of its descendants, and than a stray control has.
+        return max(sorted(moving), key=lambda joint: sizes[joint], default=0)
+
+    def _bind_leaves(self) -> list[BoundLeaf]:
+        bound = []
+        pairs = zip(self.program.leaves, self.clips, strict=True)
+        for _, group in groupby(pairs, key=lambda pair: pair[0].tree):
+            leaves, clips = zip(*group, strict=True)
+            warps = sync.warps(clips, looping=leaves[0].state.loop)
+            for leaf, clip, warp in zip(leaves, clips, warps, strict=True):
+                if warp is None:
+                    warn(
+                        f"state {leaf.state.name!r}: the sync markers of {clip.name!r} are not in "
+                        "the order of the other clips', so it is aligned by normalised time"
+                    )
+                bound.append(self._bind_leaf(leaf, clip, warp or []))
+        return bound
+
+    def _bind_leaf(self, leaf: Leaf, clip: Clip, warp: sync.Warp) -> BoundLeaf:
+        layer, state = self.program.descriptions[leaf.layer], leaf.state
+        played = self._delta(clip, leaf.layer) if layer.additive else clip
+        events = []
+        for time, name in clip.events:
+            events.append((time / clip.duration if time else 0.0, len(self.events)))
+            self.events.append((name, time, clip.name))
+        return BoundLeaf(
+            keys=played._keys,
+            routes=self._routes(played),
+            length=clip.duration * sync.cycles(warp) / abs(leaf.speed),
+            looping=state.loop,
+            reversed=leaf.speed < 0,
+            cycle_offset=state.cycle_offset,
+            warp=warp,
+            events=events,
+            root_mode="keep" if layer.additive else state.root_motion or self.root_motion,
+        )
+
+    def _delta(self, clip: Clip, place: int) -> Clip:
+        if (clip, place) not in self._deltas:
+            name, time = (layer := self.program.descriptions[place]).reference, layer.reference_time
+            reference = None if name is None else clip if name == FIRST_FRAME else self._clip(name)
+            self._deltas[clip, place] = additive(clip, self.model, reference, time)
+        return self._deltas[clip, place]
+
+    def _routes(self, clip: Clip) -> list[tuple[int, int]]:
+        first = len(self.model.morph_names)
+        return self.model._morph_routes(clip) + [
+            (place, first + self.float_names.index(curve.name))
+            for place, curve in enumerate(clip.curves)
+            if curve.channel == "float"
+        ]
+
+    def _fold(
+        self, place: int, layer: Layer
+    ) -> tuple[bool, tuple[list[float], list[float]] | None]:
+        """A masked layer moves the curves that it names, and the others that its own clips do."""
+        if layer.mask is None:
+            return layer.additive, None
+        skeleton, curves = self.model.skeleton, (*self.model.morph_names, *self.float_names)
+        named = [*layer.mask.joints, *layer.mask.branches]
+        unknown = [name for name in named if name not in skeleton and name not in curves]
+        if unknown:
+            fault = f"the mask of layer {layer.name!r}: "
+            fault += "; ".join(describe_unknown("joint", name, skeleton.names) for name in unknown)
+            if len(unknown) == len(named):
+                raise InvalidValueError(fault)
+            warn(fault)
+        driven = {
+            curve
+            for leaf, bound in zip(self.program.leaves, self.leaves, strict=True)
+            if leaf.layer == place
+            for _, curve in bound.routes
+        }
+        weights = [layer.mask.joints.get(name, float(i in driven)) for i, name in enumerate(curves)]
+        return layer.additive, (layer.mask.weights(skeleton).tolist(), weights)

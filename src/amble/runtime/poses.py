@@ -1,0 +1,141 @@
+"""The poses of a batch of characters."""
+
+import dataclasses
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from amble import _native
+from amble.assets import Pose
+from amble.errors import UnknownNameError
+from amble.geometry import compose, normalize
+from amble.runtime.binding import Binding
+from amble.runtime.state import State, as_bytes
+from amble.support.arrays import Floats
+from amble.support.memory import check_fits
+
+
+class Poses:
+    """The poses of N characters. The arrays are the caller's own, and a dead row holds zeros.
+
+    The palette is computed at once. Any other array is computed when it is first read, and from
+    then on is refreshed in place by `evaluate(out=)`. World-space arrays are float64, and made anew
+    at each read; the rest are float32.
+    """
+
+    palette: Floats
+    """(N, S, 3, 4) from mesh space to model space: each skin's joints, then the rigid parts."""
+
+    def __init__(self, binding: Binding, state: State) -> None:
+        self._fit(binding, state)
+
+    def _fit(self, binding: Binding, state: State) -> None:
+        """Make room for the characters of `state`."""
+        model, joints = binding.model, len(binding.model.skeleton)
+        # In the order of `Outputs` in `pose/output.rs`.
+        self._shapes = {
+            "palette": (len(model.palette_binding[0]), 3, 4),
+            "matrices": (joints, 4, 4),
+            "positions": (joints, 3),
+            "local_translations": (joints, 3),
+            "local_rotations": (joints, 4),
+            "local_scales": (joints, 3),
+            "morphs": (len(model.morph_names),),
+            "floats": (len(binding.float_names),),
+        }
+        self._binding, self._layout = binding, state.native
+        # Arrays that are read later come from this copy, whatever the animator has done since.
+        self._state = State(state.row, state.count)
+        self.palette = self._allocate("palette")
+        self._arrays = {"palette": self.palette}
+        self._outputs = self._bind(self._arrays)
+
+    def _allocate(self, name: str) -> Floats:
+        shape = (len(self), *self._shapes[name])
+        check_fits(4 * math.prod(shape), f"the {name} of {len(self):,} characters")
+        return np.empty(shape, np.float32)
+
+    def _bind(self, arrays: dict[str, Floats]) -> _native.Outputs:
+        buffers = [as_bytes(arrays[name]) if name in arrays else None for name in self._shapes]
+        return _native.Outputs(buffers, len(self))
+
+    def _refresh(self, binding: Binding, state: State) -> None:
+        if self._layout is not state.native or self._binding is not binding:
+            self._fit(binding, state)
+        binding.native.evaluate(state.native, self._state.native, self._outputs)
+
+    def _derived(self, *names: str) -> Floats:
+        """Compute those of `names` that are missing, and return the first."""
+        missing = {name: self._allocate(name) for name in names if name not in self._arrays}
+        if missing:
+            self._binding.native.evaluate(None, self._state.native, self._bind(missing))
+            self._arrays |= missing
+            self._outputs = self._bind(self._arrays)
+        return self._arrays[names[0]]
+
+    def __len__(self) -> int:
+        return self._state.count
+
+    def __getitem__(self, character: int) -> Pose:
+        """A copy of one character's pose, in model space."""
+        if not isinstance(character, int | np.integer) or not -len(self) <= character < len(self):
+            raise UnknownNameError(f"no character {character!r}; there are {len(self)}")
+        names = [field.name for field in dataclasses.fields(Pose)]
+        self._derived(*names)
+        return Pose(*(self._arrays[name][character].copy() for name in names))
+
+    def __iter__(self) -> Iterator[Pose]:
+        return map(self.__getitem__, range(len(self)))
+
+    @property
+    def matrices(self) -> Floats:
+        """(N, J, 4, 4) model space."""
+        return self._derived("matrices")
+
+    @property
+    def positions(self) -> Floats:
+        """(N, J, 3) model space."""
+        return self._derived("positions")
+
+    @property
+    def local_translations(self) -> Floats:
+        """(N, J, 3) local space."""
+        return self._derived("local_translations")
+
+    @property
+    def local_rotations(self) -> Floats:
+        """(N, J, 4) local space."""
+        return self._derived("local_rotations")
+
+    @property
+    def local_scales(self) -> Floats:
+        """(N, J, 3) local space."""
+        return self._derived("local_scales")
+
+    @property
+    def morphs(self) -> Floats:
+        """(N, M) weights, in the order of `Model.morph_names`."""
+        return self._derived("morphs")
+
+    @property
+    def floats(self) -> dict[str, Floats]:
+        """(N,) values of each named float track."""
+        columns = np.ascontiguousarray(self._derived("floats").T)
+        return dict(zip(self._binding.float_names, columns, strict=True))
+
+    @property
+    def world_matrices(self) -> Floats:
+        """(N, 4, 4) from each character's model space to the world."""
+        state = self._state
+        return compose(state["positions"], normalize(state["rotations"]), state["scales"][:, None])
+
+    @property
+    def world_positions(self) -> Floats:
+        """(N, J, 3) world space."""
+        world = self.world_matrices
+        turned = self.positions @ world[:, :3, :3].swapaxes(1, 2)
+        return np.add(turned, world[:, None, :3, 3], out=turned)
+
+    def __repr__(self) -> str:
+        return f"<Poses of {len(self)} characters>"

@@ -1,0 +1,90 @@
+"""A state as bytes, and back.
+
+A snapshot is a header, the rows' numbers if it holds only some, each column in turn, the frozen
+blend entries that are in use, and a checksum of all that. Everything is little-endian.
+"""
+
+import struct
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from amble import _native
+from amble.errors import FormatError
+from amble.runtime.rows import RowNumbers
+from amble.runtime.state import FROZEN, Row, State, as_bytes
+
+MAGIC, VERSION = b"AMBLSNAP", 1
+# Magic, version, whether it holds only some rows, fingerprint, tick, rows.
+_HEADER = struct.Struct("<8sIIQQQ")
+_CHECKSUM = struct.Struct("<Q")
+
+
+class Opened(NamedTuple):
+    """A snapshot whose header and checksum are right."""
+
+    tick: int
+    size: int
+    rows: RowNumbers | None
+    body: memoryview
+
+
+def _in_use(layers: NDArray[Any]) -> NDArray[np.bool_] | None:
+    counts = layers["frozen"]
+    return np.arange(_native.FROZEN_CAPACITY) < counts[..., None] if counts.any() else None
+
+
+def pack(state: State, rows: RowNumbers | None, fingerprint: int, tick: int) -> bytes:
+    """The bytes of `rows`, or of the whole state."""
+    chosen = slice(None) if rows is None else rows
+    arrays = [column[chosen] for name, column in state.columns.items() if name != "frozen"]
+    if (used := _in_use(arrays[0])) is not None:
+        arrays.append(state["frozen"][chosen][used])
+    header = _HEADER.pack(MAGIC, VERSION, rows is not None, fingerprint, tick, len(arrays[0]))
+    numbers = b"" if rows is None else rows.astype("<i8").tobytes()
+    body = b"".join([header, numbers, *(as_bytes(array).data for array in arrays)])
+    return body + _CHECKSUM.pack(_native.checksum(body))
+
+
+def open_snapshot(data: bytes, fingerprint: int, row: Row) -> Opened:
+    """Check that `data` is whole, and comes from an animator like this one."""
+    try:
+        view = memoryview(data).cast("B")
+    except TypeError:
+        raise FormatError(f"a snapshot is bytes, not {type(data).__name__}") from None
+    if len(view) < _HEADER.size + _CHECKSUM.size or view[: len(MAGIC)] != MAGIC:
+        raise FormatError("this is not an animator's snapshot, or it is cut short")
+    _, version, partial, source, tick, size = _HEADER.unpack_from(view)
+    if version != VERSION:
+        raise FormatError(f"the snapshot is of version {version}, and this amble reads {VERSION}")
+    body, (checksum,) = view[: -_CHECKSUM.size], _CHECKSUM.unpack(view[-_CHECKSUM.size :])
+    if _native.checksum(body) != checksum:
+        raise FormatError("the snapshot is damaged: its checksum is wrong")
+    if source != fingerprint:
+        raise FormatError(
+            "the snapshot comes from a different controller, model, root motion setting or list of "
+            "modifiers; restore it into an animator that was made in the same way"
+        )
+    body = body[_HEADER.size :]
+    row_bytes = sum(value.nbytes for name, value in row.items() if name != "frozen")
+    if size * (row_bytes + 8 * bool(partial)) > len(body):
+        raise FormatError(f"the snapshot is damaged: it is too short for {size} characters")
+    if not partial:
+        return Opened(tick, size, None, body)
+    return Opened(tick, size, np.frombuffer(body, "<i8", size).astype(np.intp), body[8 * size :])
+
+
+def unpack(snapshot: Opened, state: State, machine: _native.Machine) -> None:
+    """Fill `state`, which has the snapshot's number of rows, and check what it then holds."""
+    body = np.frombuffer(snapshot.body, np.uint8)
+    for name, column in state.columns.items():
+        if name != "frozen":
+            as_bytes(column)[:], body = body[: column.nbytes], body[column.nbytes :]
+    used = _in_use(state["layers"])
+    if len(body) != (0 if used is None else np.count_nonzero(used) * FROZEN.itemsize):
+        raise FormatError("the snapshot is damaged: its length is wrong")
+    if used is not None:
+        state["frozen"][used] = body.view(FROZEN)
+    if (row := machine.first_unsound(state.native)) is not None:
+        raise FormatError(f"the snapshot is damaged: character {row} is in no possible state")
