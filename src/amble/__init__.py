@@ -6,13 +6,14 @@ from amble.errors import AmbleError, AmbleWarning
 from amble.formats import load, save
 from amble.motion import humanoid_map, mirror, retarget
 from amble.navigation import AgentProfile, Link, NavMesh, Obstacle
-from amble.runtime import Animator, Poses, Root
+from amble.runtime import Animator, AssetLibrary, Poses, Root
 
 __all__ = [
     "AgentProfile",
     "AmbleError",
     "AmbleWarning",
     "Animator",
+    "AssetLibrary",
     "Blend1D",
     "Blend2D",
     "BlendDirect",

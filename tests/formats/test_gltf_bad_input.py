@@ -12,6 +12,7 @@ import pytest
 import amble
 from amble.formats.gltf import to_glb
 from tests import corpus
+from tests.formats.damage import JUNK, places, put
 from tests.formats.gltf_builder import Gltf, unwrap, wrap
 from tests.formats.showcase import showcase
 from tests.rigs import X, Y
@@ -31,13 +32,6 @@ def file(tmp_path):
     file.animate(1, "translation", [0, 1], [X, Y])
     file["buffers"] = [{"byteLength": len(file.data)}]
     return file
-
-
-def put(tree, place, value):
-    *steps, last = (int(step) if step.isdigit() else step for step in place.split("/"))
-    for step in steps:
-        tree = tree[step]
-    tree[last] = value
 
 
 def refused(file, cause, **options):
@@ -161,16 +155,6 @@ def test_a_huge_claim_allocates_nothing_large(file, place, value):
         assert tracemalloc.get_traced_memory()[1] < 1 << 20
     finally:
         tracemalloc.stop()
-
-
-def places(tree, above=""):
-    for key, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
-        yield f"{above}{key}"
-        if isinstance(value, dict | list):
-            yield from places(value, f"{above}{key}/")
-
-
-JUNK = [None, -1, 0, 1, 2, 3, 7, 2**31, 2**70, 0.5, 1e300, "", "x", "VEC4", 5121, True, [], [0], {}]
 
 
 @pytest.mark.filterwarnings("ignore::amble.AmbleWarning")

@@ -21,14 +21,10 @@ class Library:
     """The work behind `amble.AssetLibrary`, for the kinds in this package and those of `codecs`."""
 
     def __init__(self, codecs: Iterable[Codec[Any, Any]] = ()) -> None:
-        self._extra_codecs = tuple(codecs)
+        self._codecs = (*CODECS, *codecs)
         self._assets: dict[int, object] = {}
         self._ids: dict[str, int] = {}
         self._added: dict[str, object] = {}
-
-    @property
-    def _codecs(self) -> tuple[Codec[Any, Any], ...]:
-        return (*CODECS, *self._extra_codecs)
 
     def add(self, asset: object, name: str | None = None) -> int:
         """Add an asset under `name`, by default its own, and give its id.

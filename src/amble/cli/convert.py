@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from amble.assets import Clip, Model
-from amble.assets.skeleton import unique_names
-from amble.cli.loading import Root, Scale, Scene, Up, load_model
+from amble.assets import Model
+from amble.cli.loading import Root, Scale, Scene, Up, add_clips, load_model, motions
 from amble.cli.output import printable
+from amble.controller import Controller
 from amble.errors import FormatError, InvalidValueError
 from amble.formats import save
+from amble.runtime import AssetLibrary
 from amble.support.progress import progress
 
 
@@ -33,20 +34,40 @@ def convert(
     """Convert a file to .glb, .gltf, .bvh or cooked .amble.
 
     Given a character and its animation files, merge them, and name each clip after its file.
+    A .amble file can hold controllers (.json) as well.
     """
     inputs, output = (files, output) if output else _split(files)
+    # A wildcard often takes in the character a second time.
+    inputs = list(dict.fromkeys(inputs))
+    controllers = [file for file in inputs if file.suffix.lower() == ".json"]
+    if controllers and output.suffix.lower() != ".amble":
+        raise typer.BadParameter(f"only a .amble file can hold the controller {controllers[0]}")
+    sources = [file for file in inputs if file not in controllers]
     models: dict[Path, Model] = {}
-    with progress("Converting", len(inputs) + 1) as advance:
-        # A wildcard often takes in the character a second time.
-        for file in dict.fromkeys(inputs):
+    with progress("Converting", len(sources) + 1) as advance:
+        for file in sources:
             models[file] = load_model(file, scale, up, scene, root)
             advance(len(models))
-        model = _merge(models)
-        if clips:
+        model = _merge(models) if models else None
+        if model and clips:
             model = model.replace(clips=[model.clips[name] for name in dict.fromkeys(clips)])
+        _write(model, controllers, output)
+    counts = {"joints": model.skeleton, "parts": model.parts, "clips": model.clips} if model else {}
+    summary = [f"{what} {len(items)}" for what, items in counts.items()]
+    summary += [f"controllers {len(controllers)}"] if controllers else []
+    print(f"Wrote {printable(output)}: {', '.join(summary)}")
+
+
+def _write(model: Model | None, controllers: list[Path], output: Path) -> None:
+    if model and not controllers:
         save(model, output)
-    counts = f"joints {len(model.skeleton)}, parts {len(model.parts)}, clips {len(model.clips)}"
-    print(f"Wrote {printable(output)}: {counts}")
+        return
+    library = AssetLibrary()
+    if model:
+        library.add(model)
+    for file in controllers:
+        library.add(Controller.load(file), file.name if file.stem in library else file.stem)
+    library.save(output)
 
 
 def _split(files: list[Path]) -> tuple[list[Path], Path]:
@@ -67,18 +88,13 @@ def _merge(models: dict[Path, Model]) -> Model:
     for file, model in models.items():
         if file == own:
             continue
-        clips = _motions(model)
+        clips = motions(model)
         if not clips:
             raise FormatError(f"{file}: it has no clips to add to {own}; put the character first")
-        wanted = [file.stem] if len(clips) == 1 else [clip.name for clip in clips]
-        names = unique_names([*character.clips.names, *wanted])[-len(clips) :]
+        if len(clips) == 1:
+            clips = [clips[0].replace(name=file.stem)]
         try:
-            character = character.with_clips(dict(zip(names, clips, strict=True)))
+            character = add_clips(character, clips)
         except InvalidValueError as error:
             raise InvalidValueError(f"{file}: {error}") from None
     return character
-
-
-def _motions(model: Model) -> list[Clip]:
-    """A file's clips, without the empty take that many exporters put beside the real one."""
-    return [clip for clip in model.clips if clip.tracks] or list(model.clips)

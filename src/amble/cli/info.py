@@ -11,6 +11,8 @@ import typer
 from amble.assets import Clip, Model, Part, Texture
 from amble.cli.loading import Root, Scale, Scene, Up, load_model
 from amble.cli.output import printable
+from amble.motion import humanoid
+from amble.runtime import AssetLibrary
 
 
 def info(
@@ -22,8 +24,20 @@ def info(
     root: Root = None,
 ) -> None:
     """Show a file's joints, parts and clips."""
-    facts = {"file": str(file)} | _describe(load_model(file, scale, up, scene, root))
+    facts: dict[str, Any] = {"file": str(file)}
+    if file.suffix.lower() == ".amble":
+        facts["assets"] = _describe_assets(file)
+    if "assets" not in facts or [each["kind"] for each in facts["assets"]].count("model") == 1:
+        facts |= _describe(load_model(file, scale, up, scene, root))
     print(json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts)))
+
+
+def _describe_assets(file: Path) -> list[dict[str, Any]]:
+    library = AssetLibrary()
+    loaded = set(library.load(file))
+    ids = {name: library.id(name) for name in library if library.id(name) in loaded}
+    # In hexadecimal, because many JSON readers round numbers this large.
+    return [{"name": n, "kind": library.kind(n), "id": f"{key:#018x}"} for n, key in ids.items()]
 
 
 def _describe(model: Model) -> dict[str, Any]:
@@ -48,7 +62,19 @@ def _describe(model: Model) -> dict[str, Any]:
         "joints": [{"name": n, "parent": p} for n, p in zip(skeleton.names, parents, strict=True)],
         "parts": [_describe_part(part) for part in model.parts],
         "clips": [_describe_clip(clip) for clip in model.clips],
-        "humanoid": model.humanoid,
+    } | _describe_humanoid(model)
+
+
+def _describe_humanoid(model: Model) -> dict[str, Any]:
+    """The human bones that were found, those that were not, and the joints left over."""
+    tree, given, _ = humanoid.describe(model)
+    bones = {bone: model.skeleton.names[j] for bone, j in humanoid.find_bones(tree, given).items()}
+    mapped = set(bones.values())
+    return {
+        "humanoid": bones,
+        "missing_bones": humanoid.missing_bones(bones),
+        "unmapped_bones": [bone for bone in humanoid.HUMAN_BONES if bone not in bones],
+        "unmapped_joints": [name for name in model.skeleton.names if name not in mapped],
     }
 
 
@@ -73,6 +99,11 @@ def _describe_clip(clip: Clip) -> dict[str, Any]:
 
 
 def _lines(facts: dict[str, Any]) -> Iterator[str]:
+    yield from _model_lines(facts) if "kind" in facts else [printable(facts["file"])]
+    yield from _table("Assets", [list(each.values()) for each in facts.get("assets", ())])
+
+
+def _model_lines(facts: dict[str, Any]) -> Iterator[str]:
     size = " x ".join(f"{high - low:.4g}" for low, high in zip(*facts["bounds"], strict=True))
     yield f"{printable(facts['file'])}: {facts['kind']}, size {size}"
     counts = {key: facts[key] for key in ("vertices", "triangles", "skins", "textures")}
@@ -82,7 +113,7 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
     if len(facts["scenes"]) > 1:
         yield from _names("Scenes", facts["scenes"])
     yield from _names("Joints", [joint["name"] for joint in facts["joints"]])
-    yield from _names("Humanoid", [f"{bone}={joint}" for bone, joint in facts["humanoid"].items()])
+    yield from _humanoid_lines(facts)
     parts = [
         (each["name"], "skinned" if each["skinned"] else "rigid", f"{each['vertices']:,} vertices")
         for each in facts["parts"]
@@ -95,6 +126,18 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
         for place, each in enumerate(facts["clips"])
     ]
     yield from _table("Clips", clips)
+
+
+def _humanoid_lines(facts: dict[str, Any]) -> Iterator[str]:
+    if facts["humanoid"]:
+        yield from _names(
+            "Humanoid map", [f"{b}={joint}" for b, joint in facts["humanoid"].items()]
+        )
+        if facts["missing_bones"]:
+            yield from _names("Not humanoid: missing bones", facts["missing_bones"])
+        else:
+            yield from _names("Unmapped bones", facts["unmapped_bones"])
+            yield from _names("Unmapped joints", facts["unmapped_joints"])
 
 
 def _events(events: list[dict[str, Any]]) -> str:

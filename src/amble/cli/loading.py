@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from amble.assets import Model
+from amble.assets import Clip, Model
+from amble.assets.skeleton import unique_names
 from amble.formats import load
 
 Scale = Annotated[float | None, typer.Option(help="Multiply every length, as by 0.01 for cm.")]
@@ -20,3 +21,19 @@ def load_model(file: Path, scale: Scale, up: Up, scene: Scene, root: Root) -> Mo
     """`amble.load` with the options as they were typed."""
     chosen = int(scene) if scene is not None and scene.isdecimal() else scene
     return load(file, scale=scale, up=up, scene=chosen, root=root)
+
+
+def motions(model: Model) -> list[Clip]:
+    """A file's clips, less the still, nameless take that exporters put beside the real one."""
+
+    def is_filler(clip: Clip) -> bool:
+        nameless = model.name in (clip.name, clip.name.rpartition(".")[0])
+        return nameless and all(len(track.times) == 1 for track in clip.tracks)
+
+    return [clip for clip in model.clips if not is_filler(clip)] or list(model.clips)
+
+
+def add_clips(model: Model, clips: list[Clip]) -> Model:
+    """`model` with `clips`, numbering those whose names are taken."""
+    names = unique_names([*model.clips.names, *(clip.name for clip in clips)])
+    return model.with_clips(dict(zip(names[len(model.clips) :], clips, strict=True)))

@@ -3,7 +3,8 @@
 from amble.runtime.animator import Animator
 from amble.runtime.binding import Root
 from amble.runtime.events import Event, Events
+from amble.runtime.library import AssetLibrary
 from amble.runtime.poses import Poses
 from amble.runtime.status import Status
 
-__all__ = ["Animator", "Event", "Events", "Poses", "Root", "Status"]
+__all__ = ["Animator", "AssetLibrary", "Event", "Events", "Poses", "Root", "Status"]

@@ -80,20 +80,21 @@ def jump() -> Clip:
     low, settled = leave - push, land + push
     stretch = (1 - np.maximum(leave - times, times - land).clip(0, push) / push) ** 2
     crouch = eased(times, {0: 0, low: 1, settled: 1, 1.5: 0}) * (1 - stretch)
+    lean = eased(times, {0: 0, low: 1, leave + 0.08: 0, land - 0.1: 0, settled: 1, 1.5: 0})
     tuck = np.where(airborne, np.sin(np.pi * (times - leave) / (land - leave)) ** 2, 0)
 
     height = _SOFT_KNEES - depth * crouch + tiptoe * stretch + rise
-    puppet.shift(0, height, -0.1 * crouch + 0.025 * stretch)
-    puppet.bend("hips", 24 * crouch + 5 * tuck)
-    puppet.bend("spine", 9 * crouch + 3 * tuck)
-    puppet.bend("chest", 5 * crouch - 3 * stretch)
-    puppet.bend("head", -22 * crouch - 4 * tuck)
-    pitch = 34 * smoothstep(stretch, 0.35, 1)
+    puppet.shift(0, height, -0.1 * lean + 0.025 * stretch)
+    puppet.bend("hips", 24 * lean + 5 * tuck)
+    puppet.bend("spine", 9 * lean + 3 * tuck)
+    puppet.bend("chest", 5 * lean - 3 * tuck)
+    puppet.bend("head", -22 * lean - 4 * tuck)
+    pitch = 34 * stretch**3
     ankle = _STANCE + rolled(pitch, _SPLAY) + vectors(0, rise + 0.16 * tuck, -0.05 * tuck)
     toes = pitch * (1 - smoothstep(rise, 0, 0.15))
-    forward = eased(times, {0: 0, low: -42, 0.58: 95, 0.98: 18, settled: 34, 1.5: 0})
-    elbow = eased(times, {low: 0, 0.55: 45, 0.95: 25, settled: 35, 1.5: 0})
+    forward = eased(times, {0: 0, low: -35, 0.64: 85, 0.98: 18, settled: 34, 1.5: 0})
+    elbow = eased(times, {low: 0, 0.66: 45, 0.95: 25, settled: 35, 1.5: 0})
     for side in SIDES:
         puppet.leg(side, ankle, pitch, toes, _SPLAY)
-        _arm(puppet, side, forward=forward, elbow=elbow, out=8 * crouch + 14 * stretch)
+        _arm(puppet, side, forward=forward, elbow=elbow, out=8 * lean + 14 * tuck)
     return puppet.clip("Jump", [(leave, "takeoff"), (land, "land")])

@@ -3,12 +3,12 @@
 import numpy as np
 
 from amble.assets import Material, Part
-from amble.geometry import quat_from_axis_angle, quat_rotate
+from amble.geometry import normalize, quat_from_axis_angle, quat_rotate
 from amble.samples.curves import smoothstep
 from amble.samples.rig import SKELETON, SKIN_JOINTS
-from amble.samples.surfaces import Surface, X, Y, Z, blob, join, loft
+from amble.samples.surfaces import Surface, X, Y, Z, blob, join, loft, soften_seam
 
-_SHELL = Material("shell", (0.8, 0.72, 0.62, 1.0), roughness=0.55)
+_SHELL = Material("shell", (0.78, 0.58, 0.4, 1.0), roughness=0.55)
 _SHIRT = Material("shirt", (0.85, 0.2, 0.07, 1.0), roughness=0.75)
 _DARK = Material("dark", (0.035, 0.055, 0.09, 1.0), roughness=0.65)
 
@@ -17,8 +17,12 @@ _TARGETS = ("jawOpen", "eyeBlinkLeft", "eyeBlinkRight")
 
 def part() -> Part:
     """The whole figure: a mesh for each material."""
-    left = [*_arm(), _thumb(), _leg(), *_shoe(), *_eye_and_ear()]
-    surfaces = [*_trunk(), *_head(), _hair(), *left, *(each.mirrored() for each in left)]
+    (pelvis, shirt, neck), (sleeve, arm), leg = _trunk(), _arm(), _leg()
+    soften_seam(shirt, sleeve)
+    soften_seam(pelvis, leg)
+    left = [sleeve, arm, _thumb(), leg, *_shoe(), *_eye_and_ear()]
+    right = [each.mirrored() for each in left]
+    surfaces = [pelvis, shirt, neck, *_head(), _hair(), *left, *right]
     slots = [SKELETON.names[joint] for joint in SKIN_JOINTS]
     meshes = [
         join([each for each in surfaces if each.material is material], slots, _TARGETS)
@@ -45,10 +49,10 @@ def _trunk() -> list[Surface]:
         (0, 1.18, 0.006, 0.143, 0.103),
         (0, 1.25, 0.006, 0.155, 0.113),
         (0, 1.31, 0.005, 0.165, 0.118),
-        (0, 1.37, -0.001, 0.174, 0.109),
-        (0, 1.42, -0.008, 0.18, 0.088),
-        (0, 1.455, -0.014, 0.158, 0.07),
-        (0, 1.48, -0.017, 0.095, 0.06),
+        (0, 1.37, -0.001, 0.17, 0.107),
+        (0, 1.42, -0.008, 0.168, 0.088),
+        (0, 1.455, -0.014, 0.14, 0.07),
+        (0, 1.48, -0.017, 0.088, 0.06),
         (0, 1.496, -0.017, 0.054, 0.052),
         (0, 1.48, -0.017, 0, 0),
     ]
@@ -81,8 +85,8 @@ def _head() -> list[Surface]:
         (0, 1.572, 0.017, 0.064, 0.077),
         (0, 1.605, 0.009, 0.073, 0.089),
         (0, 1.64, 0.005, 0.077, 0.094),
-        (0, 1.675, 0.003, 0.076, 0.094),
-        (0, 1.705, 0.002, 0.065, 0.08),
+        (0, 1.675, 0.005, 0.074, 0.09),
+        (0, 1.705, 0.004, 0.058, 0.073),
         (0, 1.73, 0, 0, 0),
     ]
     skull = loft(Y, rings, _SHELL, 16)
@@ -98,18 +102,13 @@ def _head() -> list[Surface]:
 
 
 def _hair() -> Surface:
-    """A cap that is tipped back, so that it clears the brow and covers the nape."""
-    rings = [
-        (0, -0.01, 0, 0.07, 0.09),
-        (0, -0.008, 0, 0.081, 0.104),
-        (0, 0.02, 0.004, 0.084, 0.109),
-        (0, 0.052, 0.008, 0.076, 0.098),
-        (0, 0.078, 0.01, 0.056, 0.072),
-        (0, 0.093, 0.01, 0.03, 0.038),
-        (0, 0.098, 0.01, 0, 0),
-    ]
-    hair, tilt = loft(Y, rings, _DARK, 16), quat_from_axis_angle((1, 0, 0), -25)
-    hair.positions, hair.normals = quat_rotate(tilt, [hair.positions, hair.normals])
+    """Half an ellipsoid, tipped back so that it clears the brow and covers the nape."""
+    latitudes = np.radians([-8, 12, 32, 52, 72])
+    dome = [(0, np.sin(each), 0, np.cos(each), np.cos(each)) for each in latitudes]
+    hair = loft(Y, [(0, -0.15, 0, 0.7, 0.7), *dome, (0, 1, 0, 0, 0)], _DARK, 16)
+    tilt, radii = quat_from_axis_angle((1, 0, 0), -32), np.array([0.085, 0.103, 0.105])
+    hair.positions = quat_rotate(tilt, hair.positions) * radii + (0, 0, 0.003)
+    hair.normals = normalize(quat_rotate(tilt, hair.normals) / radii)
     hair.positions[:, Y] += 1.75 - hair.positions[:, Y].max()
     return hair.follow("head")
 
@@ -123,11 +122,12 @@ def _eye_and_ear() -> list[Surface]:
 
 def _arm() -> list[Surface]:
     sleeve = [
-        (0.122, 1.41, -0.01, 0, 0),
-        (0.132, 1.41, -0.01, 0.031, 0.034),
-        (0.153, 1.41, -0.01, 0.048, 0.053),
-        (0.18, 1.41, -0.01, 0.054, 0.06),
-        (0.22, 1.41, -0.01, 0.056, 0.06),
+        (0.05, 1.42, -0.012, 0.04, 0.04),
+        (0.1, 1.413, -0.011, 0.063, 0.064),
+        (0.14, 1.408, -0.01, 0.062, 0.068),
+        (0.17, 1.408, -0.01, 0.061, 0.067),
+        (0.2, 1.409, -0.01, 0.06, 0.064),
+        (0.23, 1.41, -0.01, 0.057, 0.06),
         (0.27, 1.41, -0.011, 0.052, 0.056),
         (0.32, 1.41, -0.012, 0.049, 0.053),
         (0.331, 1.41, -0.012, 0.048, 0.052),
@@ -153,7 +153,7 @@ def _arm() -> list[Surface]:
     ]
     bends = (("lowerarm.l", 0.42, 0.5), ("hand.l", 0.675, 0.745))
     return [
-        loft(X, sleeve, _SHIRT).follow("upperarm.l"),
+        loft(X, sleeve, _SHIRT).follow("shoulder.l", X, ("upperarm.l", 0.115, 0.245)),
         loft(X, arm, _SHELL).follow("upperarm.l", X, *bends),
     ]
 

@@ -68,25 +68,25 @@ _WALK = _Stride(
     speed=1.4,
     duration=1.0,
     width=0.07,
-    reach=0.3,
+    reach=0.345,
     strike=20,
-    flat=(0.12, 0.28),
-    lift=(0.6, 52),
-    flight={0.69: (0.215, -0.32, 58), 0.8: (0.135, -0.02, 17), 0.91: (0.108, 0.245, -12)},
+    flat=(0.12, 0.385),
+    lift=(0.6, 57),
+    flight={0.69: (0.229, -0.282, 51), 0.8: (0.139, 0.032, 12), 0.91: (0.114, 0.288, -8)},
 )
 _RUN = _Stride(
     speed=4.0,
     duration=0.7,
     width=0.055,
-    reach=0.27,
+    reach=0.245,
     strike=10,
     flat=(0.05, 0.12),
-    lift=(0.29, 52),
+    lift=(0.28, 52),
     flight={
-        0.43: (0.39, -0.55, 102),
-        0.59: (0.47, -0.3, 98),
-        0.76: (0.3, 0.13, 30),
-        0.9: (0.165, 0.35, -8),
+        0.43: (0.357, -0.54, 98),
+        0.59: (0.39, -0.264, 94),
+        0.76: (0.235, 0.127, 33),
+        0.9: (0.143, 0.294, -4),
     },
 )
 
@@ -96,7 +96,7 @@ def walk() -> Clip:
     puppet = Puppet(_WALK.duration)
     phase = puppet.phase
     stride, load, bounce = swing(phase), swing(phase, 0.22), swing(2 * phase, 0.55)
-    puppet.shift(0.018 * swing(phase, 0.3), -0.0235 + 0.0165 * bounce, 0)
+    puppet.shift(0.018 * swing(phase, 0.3), -0.0315 + 0.019 * bounce, 0)
     puppet.bend("hips", 2, -7 * stride, 3 * load)
     puppet.bend("spine", 1 - 0.5 * bounce, 5 * stride, -2.5 * load)
     puppet.bend("chest", 0, 7 * stride, -1.2 * load)
@@ -116,8 +116,8 @@ def run() -> Clip:
     """A run at 4 m/s. The body sinks onto each leg, and is highest in the air."""
     puppet = Puppet(_RUN.duration)
     phase = puppet.phase
-    stride, load, bounce = swing(phase, 0.88), swing(phase, 0.13), swing(2 * phase, 0.77)
-    puppet.shift(0.008 * load, -0.052 + 0.036 * bounce, 0)
+    stride, load, bounce = swing(phase, 0.88), swing(phase, 0.13), swing(2 * phase, 0.82)
+    puppet.shift(0.008 * load, -0.062 + 0.028 * bounce, 0)
     puppet.bend("hips", 8, -7 * stride, 3.5 * load)
     puppet.bend("spine", 3 - 1.2 * bounce, 8 * stride, -3 * load)
     puppet.bend("chest", 0, 11 * stride, -load)

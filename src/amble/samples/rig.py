@@ -27,7 +27,7 @@ _LEFT = {
 SIDES = {"l": 1, "r": -1}
 """Each side's suffix, and the sign of its X."""
 
-HEEL = np.array([0, -0.08, -0.05])
+HEEL = np.array([0, -0.08, -0.062])
 """Where the back of the sole is, from the ankle."""
 
 _JOINTS = _TRUNK | {

@@ -95,6 +95,20 @@ def _normals(positions: Floats, triangles: Ints) -> Floats:
     return normalize(normals)
 
 
+def soften_seam(trunk: Surface, limb: Surface, reach: float = 0.03) -> None:
+    """Share normals where a left limb, and its twin, enter the trunk, so that no crease shows."""
+
+    def borrowed(own: Surface, other: Surface) -> Floats:
+        distances = np.linalg.norm(own.positions[:, None] - other.positions, axis=-1)
+        # The far side of a thin limb may be near too, but faces away.
+        pull = np.exp(-((distances / reach) ** 2)) * (own.normals @ other.normals.T > 0)
+        return np.asarray(pull @ other.normals / np.maximum(pull.sum(1, keepdims=True), 0.5))
+
+    for_trunk = borrowed(trunk, limb) + borrowed(trunk, limb.mirrored())
+    limb.normals = normalize(limb.normals + borrowed(limb, trunk))
+    trunk.normals = normalize(trunk.normals + for_trunk)
+
+
 def join(surfaces: Sequence[Surface], slots: Sequence[str], targets: Sequence[str]) -> Mesh:
     """One mesh of surfaces that share a material. `slots` names the skin's joints."""
     sizes = [len(each.positions) for each in surfaces]

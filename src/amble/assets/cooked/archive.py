@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import msgspec
 import numpy as np
@@ -14,9 +14,8 @@ from amble.errors import FormatError, InvalidValueError
 
 _Asset = TypeVar("_Asset")
 _Record = TypeVar("_Record")
-_Size: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**48)]
 
-Section: TypeAlias = tuple[_Size, Annotated[tuple[_Size, ...], msgspec.Meta(max_length=4)]]
+Section: TypeAlias = tuple[int, tuple[int, ...]]
 """An array's offset from the start of the data, and its shape. Its codec knows its type."""
 
 
@@ -27,7 +26,7 @@ class Codec(Generic[_Asset, _Record]):
     kind: str
     version: int
     asset: type[_Asset]
-    record: type[_Record]
+    record: Any
     pack: Callable[[_Asset, "Packer"], _Record]
     unpack: Callable[[_Record, "Archive"], _Asset]
 
@@ -39,7 +38,7 @@ class _Entry(msgspec.Struct, array_like=True):
 
 
 class _Manifest(msgspec.Struct):
-    names: dict[str, _Size]
+    names: dict[str, int]
     """The entries that were cooked for their own sake. The rest are parts of these."""
     entries: list[_Entry]
 
@@ -78,7 +77,12 @@ class Packer:
         """Store an asset, once however often it is given. Returns its entry's place."""
         if id(asset) not in self._packed:
             codec = codec_for(asset, self._codecs)
-            record = msgspec.Raw(_encode(codec.pack(asset, self)))
+            text = _encode(codec.pack(asset, self))
+            try:
+                # Reading it back proves that it can be read, and spells each number one way.
+                record = msgspec.Raw(_encode(msgspec.json.decode(text, type=codec.record)))
+            except msgspec.ValidationError as error:
+                raise InvalidValueError(f"a {codec.kind} cannot be cooked: {error}") from None
             self._packed[id(asset)] = len(self.entries), asset
             self.entries.append(_Entry(codec.kind, codec.version, record))
         return self._packed[id(asset)][0]
@@ -147,7 +151,7 @@ class Archive:
         """A read-only view of what `Packer.array` stored."""
         offset, shape = section
         try:
-            if offset % ALIGNMENT == 0:
+            if offset % ALIGNMENT == 0 and min(shape, default=0) >= 0:
                 return np.frombuffer(self._data, dtype, math.prod(shape), offset).reshape(shape)
         except (ValueError, OverflowError):
             pass
@@ -155,10 +159,8 @@ class Archive:
 
     def bytes(self, section: Section) -> memoryview:
         """A view of what `Packer.bytes` stored."""
-        offset, shape = section
-        if offset % ALIGNMENT or len(shape) != 1 or offset + shape[0] > len(self._data):
-            raise FormatError(f"the manifest is damaged: no bytes of shape {shape} are at {offset}")
-        return self._data[offset : offset + shape[0]]
+        size = self.array(section, "u1").size
+        return self._data[section[0] :][:size]
 
 
 def _decode(text: Any, kind: type[_Record]) -> _Record:

@@ -1,4 +1,4 @@
-"""How skeletons, clips and whole models are cooked."""
+"""How skeletons, clips, masks and whole models are cooked."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from amble import _native
 from amble.assets.clip import Clip
 from amble.assets.cooked.archive import Archive, Codec, Packer, Section
 from amble.assets.cooked.meshes import IMAGE, MATERIAL, MESH
+from amble.assets.mask import Mask
 from amble.assets.mesh import Mesh
 from amble.assets.model import Model
 from amble.assets.parts import Lens, Light, Part, Skin
@@ -128,10 +129,15 @@ def _unpack_model(record: _Model, archive: Archive) -> Model:
     )
 
 
+def _as_it_is(mask: Mask, _: Packer | Archive) -> Mask:
+    return mask
+
+
 CODECS: tuple[Codec[Any, Any], ...] = (
     Codec("model", 1, Model, _Model, _pack_model, _unpack_model),
     Codec("skeleton", 1, Skeleton, _Skeleton, _pack_skeleton, _unpack_skeleton),
     Codec("clip", 1, Clip, _Clip, _pack_clip, _unpack_clip),
+    Codec("mask", 1, Mask, Mask, _as_it_is, _as_it_is),
     MESH,
     MATERIAL,
     IMAGE,

@@ -1,0 +1,50 @@
+"""The asset library, with the codecs of the kinds that lie above `amble.assets`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from amble import formats
+from amble.assets.cooked import Archive, Codec, Packer, Section
+from amble.assets.library import Library
+from amble.controller import Controller
+from amble.support.files import PathLike
+
+
+def _pack_controller(controller: Controller, packer: Packer) -> Section:
+    # The description, since what it compiles to depends on the model that plays it.
+    return packer.bytes(controller.to_json().encode())
+
+
+def _unpack_controller(text: Section, archive: Archive) -> Controller:
+    return Controller.from_json(bytes(archive.bytes(text)))
+
+
+_CODECS: tuple[Codec[Any, Any], ...] = (
+    Codec("controller", 1, Controller, Section, _pack_controller, _unpack_controller),
+)
+
+
+class AssetLibrary(Library):
+    """Models, skeletons, clips, meshes, masks and controllers, by name or by stable id.
+
+    Index it with either; iterating gives the names. Nothing in it moves or is replaced, so what
+    it has handed out stays valid as it grows. `codecs` teaches it further kinds.
+    """
+
+    def __init__(self, *paths: PathLike, codecs: Iterable[Codec[Any, Any]] = ()) -> None:
+        super().__init__([*_CODECS, *codecs])
+        for path in paths:
+            self.load(path)
+
+    def load(self, path: PathLike) -> list[int]:
+        """Add what a file holds, and give the ids. A bad file adds nothing.
+
+        A .amble file's assets keep their names. A model file or a controller's .json takes the
+        name of its file, without the suffix.
+        """
+        file = Path(path)
+        if file.suffix.lower() == ".amble":
+            return super().load(file)
+        read = Controller.load if file.suffix.lower() == ".json" else formats.load
+        return [self.add(read(file), file.stem)]
