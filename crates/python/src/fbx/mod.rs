@@ -2,6 +2,7 @@
 //!
 //! `amble.formats.fbx.contents` describes the result, and its package builds the model.
 
+mod cycles;
 mod geometry;
 mod materials;
 mod nodes;
@@ -58,7 +59,8 @@ fn memory_limit(data: &[u8]) -> usize {
 }
 
 fn allocator(memory_limit: usize) -> ufbx::AllocatorOpts {
-    ufbx::AllocatorOpts { memory_limit, ..Default::default() }
+    // Zero would mean no limit.
+    ufbx::AllocatorOpts { memory_limit: memory_limit.max(1), ..Default::default() }
 }
 
 fn options<'a>(data: &[u8]) -> LoadOpts<'a> {

@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use ufbx::{BakedQuat, BakedVec3};
 
-use super::{Flat, allocator, describe, xyz, xyzw};
+use super::{Flat, allocator, cycles, describe, xyz, xyzw};
 
 /// Curves are sampled at the file's frame rate, doubled until it reaches this.
 const LEAST_RATE: f64 = 90.0;
@@ -24,16 +24,16 @@ pub struct Take {
 }
 
 #[derive(IntoPyObject)]
-struct Curve {
-    channel: &'static str,
-    target: u32,
-    times: Flat<f64>,
-    values: Flat<f64>,
+pub struct Curve {
+    pub channel: &'static str,
+    pub target: u32,
+    pub(super) times: Flat<f64>,
+    pub(super) values: Flat<f64>,
 }
 
 /// The seconds of the file's timeline that a take covers.
 #[derive(Clone, Copy)]
-struct Span(f64, f64);
+pub struct Span(pub f64, pub f64);
 
 /// Bakes every take. Together they may use `budget` bytes.
 pub fn bake_all(scene: &ufbx::Scene, mut budget: usize) -> Result<Vec<Take>, String> {
@@ -48,20 +48,20 @@ pub fn bake_all(scene: &ufbx::Scene, mut budget: usize) -> Result<Vec<Take>, Str
             rate *= 4.0;
             baked = bake(scene, stack, rate, budget)?;
         }
-        // Zero would mean no limit.
-        budget = budget.saturating_sub(baked.metadata.result_memory_used).max(1);
+        budget = budget.saturating_sub(baked.metadata.result_memory_used);
         let span =
             [Span(stack.time_begin, stack.time_end), Span(baked.key_time_min, baked.key_time_max)]
                 .into_iter()
                 .find(|span| span.0 < span.1)
                 .unwrap_or(Span(stack.time_begin, stack.time_begin));
-        takes.push(Take {
-            name,
-            frame_rate: fps,
-            duration: span.1 - span.0,
-            rate,
-            curves: curves(&baked, span),
+        let cycling = cycles::sample(scene, &stack.anim, span, rate, &mut budget)
+            .ok_or_else(|| format!("take {name:?} repeats its curves for too long; shorten it"))?;
+        let mut curves = curves(&baked, span);
+        curves.retain(|old| {
+            !cycling.iter().any(|new| (new.channel, new.target) == (old.channel, old.target))
         });
+        curves.extend(cycling);
+        takes.push(Take { name, frame_rate: fps, duration: span.1 - span.0, rate, curves });
     }
     Ok(takes)
 }

@@ -105,7 +105,7 @@ class RawMaterial(TypedDict):
 class RawCurve(TypedDict):
     channel: Channel
     target: int
-    """A node, or for "morph" a channel's `element`; its first value of three is a percentage."""
+    """A node, or for "morph" a channel's `element`; its keys start with a percentage."""
     times: Floats
     values: Floats
 

@@ -36,14 +36,14 @@ def read(source: Source) -> Model:
         skins, sliders = Skins(hierarchy.joints), _Sliders()
         parts = _parts(contents, hierarchy, Materials(contents, source), skins, sliders)
         model = Model(
-            hierarchy.skeleton,
+            skins.bound(hierarchy.skeleton),
             parts=parts,
             skins=skins.finished(),
             cameras=hierarchy.cameras(),
             lights=hierarchy.lights(),
             name=source.path.stem,
         )
-        names = clip_names([take["name"] for take in contents["takes"]], model.name)
+        names = _clip_names(contents["takes"], model.name)
         thinner, clips = Thinner(model), []
         for name, take in zip(names, contents["takes"], strict=True):
             tracks = list(_tracks(take, hierarchy, sliders))
@@ -78,6 +78,13 @@ def _parts(
             sliders.setdefault(channel["element"], []).append((joint, channel, names))
     materials.images.report()
     return parts
+
+
+def _clip_names(takes: list[RawTake], stem: str) -> list[str]:
+    """Mixamo puts an empty take before the real one, which has first claim on the file's name."""
+    order = sorted(range(len(takes)), key=lambda place: not takes[place]["curves"])
+    names = clip_names([takes[place]["name"] for place in order], stem)
+    return [name for _, name in sorted(zip(order, names, strict=True))]
 
 
 def _tracks(take: RawTake, hierarchy: Hierarchy, sliders: _Sliders) -> Iterator[Track]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amble.assets import Skin
+from amble.assets import Skeleton, Skin
 from amble.errors import FormatError
 from amble.formats.fbx.contents import RawMesh
 from amble.support.arrays import Floats, Ints
@@ -60,6 +60,15 @@ class Skins:
             slots.append(known[joint])
         return place, np.array(slots)
 
+    def bound(self, rig: Skeleton) -> Skeleton:
+        """`rig` with the bind pose of the skins. The largest skin has the last word."""
+        binds = rig.inverse_binds.copy()
+        for skin in sorted(self._skins, key=len):
+            for joint, bind in skin:
+                binds[joint] = bind
+        rest = (rig.translations, rig.rotations, rig.scales)
+        return Skeleton(rig.names, rig.parents, *rest, inverse_binds=binds)
+
     def finished(self) -> list[Skin]:
         """The skins of all the meshes that have been bound."""
         return [Skin([j for j, _ in skin], [bind for _, bind in skin]) for skin in self._skins]
@@ -79,7 +88,7 @@ def _by_vertex(vertex: Ints, slot: Ints, weight: Floats) -> tuple[Ints, Floats]:
     # A bone may list a vertex twice.
     span = int(slot.max()) + 1
     pairs, places = np.unique(vertex * span + slot, return_inverse=True)
-    weight = np.bincount(places, weight)
+    weight = np.bincount(places, weight).astype(np.float64)
     order = np.lexsort((-weight, pairs // span))
     (vertex, slot), weight = np.divmod(pairs[order], span), weight[order]
     rank = np.arange(len(vertex)) - np.searchsorted(vertex, vertex)

@@ -58,4 +58,4 @@ def _is_ear(triangle: Floats, points: Floats) -> bool:
         return False
     apart = points[:, None] - triangle
     inside = (edges[:, 0] * apart[..., 1] >= edges[:, 1] * apart[..., 0]).all(1)
-    return not (inside & apart.any(2).all(1)).any()
+    return not (inside & np.all(apart.any(2), 1)).any()

@@ -172,4 +172,4 @@ def _mesh(faces: _Faces, tables: list[Floats], colors: Floats | None, material: 
 
 def _flipped(uvs: Floats, chosen: Ints) -> Floats:
     """V runs upwards in OBJ, and downwards here."""
-    return np.where(chosen[:, None] > 0, uvs[chosen - 1], 0) * [1, -1] + [0, 1]
+    return np.asarray(np.where(chosen[:, None] > 0, uvs[chosen - 1], 0) * [1, -1] + [0, 1])
