@@ -2,16 +2,23 @@
 
 import copy
 from collections.abc import Iterable
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from amble import _native
+from amble.assets.from_arrays import array_tracks, frame_array
+from amble.assets.from_positions import fitted_skeleton, solve_tracks
+from amble.assets.kinematics import model_transforms
+from amble.assets.rotation_forms import Form, from_quaternions
 from amble.assets.skeleton import Skeleton
-from amble.assets.tracks import Curve, Frames, Marker, Track
+from amble.assets.tracks import Curve, Frames, Marker, Track, timed
+from amble.assets.units import Units
 from amble.errors import InvalidValueError
-from amble.support.arrays import Floats, checked, number
+from amble.support.arrays import Floats, checked, number, read_only
+
+_MOST_FRAMES = 10_000_000
 
 
 class Clip:
@@ -28,6 +35,8 @@ class Clip:
     events: tuple[Marker, ...]
     markers: tuple[Marker, ...]
     """Sync markers, such as footfalls, which keep the clips of a blend tree in step."""
+    residual: Floats | None = None
+    """(T, J) how far each joint is from its given position, if `from_positions` made the clip."""
 
     def __init__(
         self,
@@ -89,19 +98,14 @@ class Clip:
         return clip
 
     def _timed(self, pairs: Iterable[tuple[float, str]], what: str) -> tuple[Marker, ...]:
-        result = []
-        for pair in pairs:
-            if not (isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[1], str)):
-                raise InvalidValueError(f"each {what} is (seconds, name), not {pair!r}")
-            time = number(pair[0], f"the time of {what} {pair[1]!r}", minimum=0)
-            # A duration that was stored as float32 can fall a hair short of the typed time.
-            if time > self.duration * (1 + 1e-6):
-                raise InvalidValueError(
-                    f"{what} {pair[1]!r} at {time:g} s is past the end of clip {self.name!r} "
-                    f"({self.duration:g} s)"
-                )
-            result.append(Marker(min(time, self.duration), pair[1]))
-        return tuple(sorted(result, key=lambda marker: marker.time))
+        moments = timed(pairs, what)
+        # A duration that was stored as float32 can fall a hair short of the typed time.
+        if moments and moments[-1].time > self.duration * (1 + 1e-6):
+            raise InvalidValueError(
+                f"{what} {moments[-1].name!r} at {moments[-1].time:g} s is past the end of clip "
+                f"{self.name!r} ({self.duration:g} s)"
+            )
+        return tuple(Marker(min(time, self.duration), name) for time, name in moments)
 
     @classmethod
     def from_arrays(
@@ -113,28 +117,54 @@ class Clip:
         rotations: ArrayLike | None = None,
         translations: ArrayLike | None = None,
         scales: ArrayLike | None = None,
+        form: Form | None = None,
+        scale: float | None = None,
+        up: str | None = None,
         events: Iterable[tuple[float, str]] = (),
         markers: Iterable[tuple[float, str]] = (),
     ) -> Self:
         """A clip of T frames, `rate` a second, which lasts (T - 1) / rate.
 
-        `rotations` is (T, J, 4), `translations` and `scales` are (T, J, 3), all in local space and
-        in the order of `skeleton.names`. What is left out keeps the rest pose.
+        Arrays are in local space and in the order of `skeleton.names`, and what is left out keeps
+        the rest pose. `rotations` is (T, J, 4), axis-angle (T, J, 3), (T, J, 3, 3) or (T, J, 6), or
+        any of those with each frame flat; `form` is needed only for "wxyz" and "6d_rows".
+        `translations` is (T, J, 3), or (T, 3) for the root alone, and `scales` is (T, J, 3).
+        `scale` multiplies the translations, and `up` names the axis that the motion has for up.
+        """
+        units = Units(scale, up)
+        tracks = array_tracks(skeleton, rate, rotations, translations, scales, form)
+        if units.changes:
+            tracks = units.tracks(tracks, skeleton.parents)
+        return cls(skeleton, tracks, name=name, events=events, markers=markers)
+
+    @classmethod
+    def from_positions(
+        cls,
+        skeleton: Skeleton,
+        positions: ArrayLike,
+        name: str = "clip",
+        rate: float = 30.0,
+        *,
+        fit_bones: bool = False,
+        scale: float | None = None,
+        up: str | None = None,
+        events: Iterable[tuple[float, str]] = (),
+        markers: Iterable[tuple[float, str]] = (),
+    ) -> Self:
+        """A clip whose joints follow model-space `positions` (T, J, 3); see its `residual`.
+
+        Each bone points where the positions say and keeps its length. With `fit_bones`, the clip
+        gets a copy of the skeleton that has the positions' own proportions.
         """
         rate = number(rate, "rate", minimum=0, above=True)
-        frames: int | str = "T"
-        tracks: list[Track] = []
-        for channel, values, width in (
-            ("rotation", rotations, 4),
-            ("translation", translations, 3),
-            ("scale", scales, 3),
-        ):
-            if values is not None:
-                array = checked(values, f"{channel}s", (frames, len(skeleton), width), np.float32)
-                frames = len(array)
-                times = np.arange(frames) / rate
-                tracks += (Track(channel, j, times, array[:, j]) for j in range(len(skeleton)))
-        return cls(skeleton, tracks, name=name, events=events, markers=markers)
+        targets = Units(scale, up).points(frame_array(skeleton, positions, "positions"))
+        if fit_bones:
+            skeleton = fitted_skeleton(skeleton, targets, rate)
+        tracks = solve_tracks(skeleton, targets, rate)
+        clip = cls(skeleton, tracks, name=name, events=events, markers=markers)
+        reached = clip.sample(np.arange(len(targets)) / rate, space="model").translations
+        clip.residual = read_only(np.linalg.norm(reached - targets, axis=-1))
+        return clip
 
     @property
     def duration(self) -> float:
@@ -154,12 +184,16 @@ class Clip:
     @property
     def times(self) -> Floats:
         """(T,) evenly spaced seconds from 0 to `duration`, at about `rate`."""
-        frames = round(self.duration * self.rate)
-        if frames > 10_000_000:
-            raise InvalidValueError(
-                f"clip {self.name!r} lasts {self.duration:g} s, too long to sample whole"
-            )
+        frames = round(self._frames(self.rate))
         return np.linspace(0, self.duration, max(frames, self.duration > 0) + 1)
+
+    def _frames(self, rate: float) -> float:
+        if self.duration * rate > _MOST_FRAMES:
+            raise InvalidValueError(
+                f"clip {self.name!r} lasts {self.duration:g} s, too long to sample whole at "
+                f"{rate:g} frames a second"
+            )
+        return self.duration * rate
 
     @property
     def tracks(self) -> list[Track]:
@@ -170,10 +204,48 @@ class Clip:
             tracks.append(Track(kind, joint, times, values, interpolation, name))
         return tracks
 
-    def sample(self, times: ArrayLike | None = None) -> Frames:
-        """Local transforms and curves at `times` (T,), which clamp; by default at `self.times`."""
+    def sample(
+        self,
+        times: ArrayLike | None = None,
+        *,
+        rate: float | None = None,
+        space: Literal["local", "model"] = "local",
+        form: Form = "quaternion",
+    ) -> Frames:
+        """Transforms and curves at `times` (T,), which clamp, or at exactly `rate` a second.
+
+        The default is `self.times`. In model space the translations are the joints' positions.
+        """
+        if space not in ("local", "model"):
+            raise InvalidValueError(f"space must be 'local' or 'model', not {space!r:.60}")
+        if rate is not None:
+            if times is not None:
+                raise InvalidValueError("give sample either times or a rate, not both")
+            rate = number(rate, "rate", minimum=0, above=True)
+            # Files round their frame time, which leaves the last frame a hair early.
+            times = np.arange(int(self._frames(rate) * (1 + 1e-4) + 1e-3) + 1) / rate
         at = self.times if times is None else np.atleast_1d(checked(times, "times"))
-        return Frames(*self._keys.sample(checked(at, "times", ("T",))))
+        *arrays, curves = self._keys.sample(checked(at, "times", ("T",)))
+        if space == "model":
+            arrays = [*model_transforms(self.skeleton.parents, *arrays)]
+        arrays[1] = from_quaternions(arrays[1], form)
+        translations, rotations, scales = (np.ascontiguousarray(a, np.float32) for a in arrays)
+        return Frames(translations, rotations, scales, curves)
+
+    def with_events(self, events: Iterable[tuple[float, str]]) -> Self:
+        """This clip with more events, each (seconds, name)."""
+        return self.replace(events=[*self.events, *events])
+
+    def _with_tracks(self, skeleton: Skeleton, tracks: Iterable[Track]) -> "Clip":
+        """This clip's name, length, events and markers around other tracks."""
+        return Clip(
+            skeleton,
+            tracks,
+            name=self.name,
+            duration=self.duration,
+            events=self.events,
+            markers=self.markers,
+        )
 
     def replace(
         self,

@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-from amble.assets.clip import Clip
 from amble.assets.mesh import Mesh
 from amble.assets.model import Model
 from amble.assets.parts import Part, Skin
@@ -25,6 +24,7 @@ def convert_model(model: Model, *, scale: float | None = None, up: str | None = 
         old.translations,
         old.rotations,
         old.scales,
+        inverse_binds=old.inverse_binds,
         tips=old.tips,
         scale=scale,
         up=up,
@@ -39,7 +39,10 @@ def convert_model(model: Model, *, scale: float | None = None, up: str | None = 
 
     return model.replace(
         skeleton=skeleton,
-        clips=[_converted(clip, skeleton, units) for clip in model.clips],
+        clips=[
+            clip._with_tracks(skeleton, units.tracks(clip.tracks, old.parents))
+            for clip in model.clips
+        ],
         skins=[Skin(skin.joints, units.binds(skin.inverse_binds)) for skin in model.skins],
         parts=[
             Part(part.name, part.joint, list(map(mesh, part.meshes)), part.skin, part.morph_weights)
@@ -52,19 +55,6 @@ def convert_model(model: Model, *, scale: float | None = None, up: str | None = 
             for lens in model.cameras
         ],
         lights=[dataclasses.replace(light, range=length(light.range)) for light in model.lights],
-    )
-
-
-def _converted(clip: Clip, skeleton: Skeleton, units: Units) -> Clip:
-    roots = set(np.flatnonzero(skeleton.parents < 0).tolist())
-    tracks = (units.track(track, root=track.joint in roots) for track in clip.tracks)
-    return Clip(
-        skeleton,
-        tracks,
-        name=clip.name,
-        duration=clip.duration,
-        events=clip.events,
-        markers=clip.markers,
     )
 
 

@@ -1,8 +1,10 @@
 """The keys that go into a clip, and come back out of one."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
-from amble.support.arrays import Floats
+from amble.errors import InvalidValueError
+from amble.support.arrays import Floats, number
 
 Channel: TypeAlias = Literal["translation", "rotation", "scale", "morph", "float"]
 Interpolation: TypeAlias = Literal["step", "linear", "cubic"]
@@ -41,13 +43,25 @@ class Marker(NamedTuple):
     name: str
 
 
+def timed(pairs: Iterable[tuple[float, str]], what: str) -> tuple[Marker, ...]:
+    """Pairs of seconds and a name, checked and in order of time."""
+    moments = []
+    for pair in pairs:
+        if not (isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[1], str)):
+            raise InvalidValueError(f"each {what} is (seconds, name), not {pair!r}")
+        moments.append(
+            Marker(number(pair[0], f"the time of {what} {pair[1]!r}", minimum=0), pair[1])
+        )
+    return tuple(sorted(moments, key=lambda marker: marker.time))
+
+
 class Frames(NamedTuple):
-    """A clip sampled at T times, in local space."""
+    """A clip sampled at T times, in local space unless model space was asked for."""
 
     translations: Floats
     """(T, J, 3)"""
     rotations: Floats
-    """(T, J, 4)"""
+    """(T, J, 4), unless another form was asked for."""
     scales: Floats
     """(T, J, 3)"""
     curves: Floats

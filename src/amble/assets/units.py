@@ -5,7 +5,7 @@ import numpy as np
 from amble.assets.tracks import Track
 from amble.errors import InvalidValueError
 from amble.geometry import quat_from_axis_angle, quat_multiply, quat_rotate
-from amble.support.arrays import Bools, Floats, number
+from amble.support.arrays import Bools, Floats, Ints, number
 
 # The axis and the degrees of the turn that brings each up axis onto +Y.
 _TURNS = {"y": (0, 0), "-y": (2, 180), "z": (0, -90), "-z": (0, 90), "x": (2, 90), "-x": (2, -90)}
@@ -45,11 +45,14 @@ class Units:
         scaled[:, :3, 3] *= self.scale
         return scaled
 
-    def track(self, track: Track, *, root: bool) -> Track:
-        """A track's keys, and their tangents."""
-        values = track.values
+    def tracks(self, tracks: list[Track], parents: Ints) -> list[Track]:
+        """The tracks of a skeleton with these `parents`: their keys, and their tangents."""
+        roots = set(np.flatnonzero(parents < 0).tolist())
+        return [each._replace(values=self._values(each, each.joint in roots)) for each in tracks]
+
+    def _values(self, track: Track, root: bool) -> Floats:
         if track.channel == "translation":
-            values = self.points(values) if root else values * np.float64(self.scale)
-        elif track.channel == "rotation" and root:
-            values = quat_multiply(self.turn, values)
-        return track._replace(values=values)
+            return self.points(track.values) if root else track.values * np.float64(self.scale)
+        if track.channel == "rotation" and root:
+            return quat_multiply(self.turn, track.values)
+        return track.values
