@@ -7,8 +7,12 @@ from collections.abc import Sequence
 import typer
 
 from amble.cli.convert import convert
+from amble.cli.demo import demo
+from amble.cli.doctor import doctor
 from amble.cli.info import info
 from amble.cli.output import report
+from amble.cli.play import play
+from amble.cli.retarget import retarget
 from amble.errors import AmbleError, AmbleWarning
 
 app = typer.Typer(
@@ -17,8 +21,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(demo)
+app.command()(play)
 app.command()(info)
 app.command()(convert)
+app.command()(doctor)
+app.command()(retarget)
 
 
 @app.callback()

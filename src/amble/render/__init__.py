@@ -1,0 +1,32 @@
+"""Pictures of characters: on screen, in files, or as labelled arrays."""
+
+from amble.support.extras import require
+
+require("wgpu", extra="render", purpose="drawing")
+
+from amble.render.camera import Camera  # noqa: E402
+from amble.render.coco import CocoWriter  # noqa: E402
+from amble.render.device import RenderError  # noqa: E402
+from amble.render.frame import Frame  # noqa: E402
+from amble.render.keypoints import COCO_KEYPOINTS, Keypoint, KeypointSet  # noqa: E402
+from amble.render.labels import Labels, Visibility  # noqa: E402
+from amble.render.renderer import Renderer  # noqa: E402
+from amble.render.subjects import Characters, Environment, Light, Lines, Placed  # noqa: E402
+
+__all__ = [
+    "COCO_KEYPOINTS",
+    "Camera",
+    "Characters",
+    "CocoWriter",
+    "Environment",
+    "Frame",
+    "Keypoint",
+    "KeypointSet",
+    "Labels",
+    "Light",
+    "Lines",
+    "Placed",
+    "RenderError",
+    "Renderer",
+    "Visibility",
+]

@@ -1,0 +1,184 @@
+"""The one place where a renderer's inputs become batches, lights and lines."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from amble.assets import Model, Pose
+from amble.assets.dual_skinning import dual_quaternion_parts
+from amble.errors import InvalidValueError
+from amble.geometry import compose, normalize
+from amble.render.debug import skeleton_lines
+from amble.render.subjects import Characters, Light, Lines, Placed
+from amble.runtime import Animator, Poses
+from amble.support.arrays import Bools, Floats, Ints, checked
+
+Subject: TypeAlias = Animator | Characters | Model | Placed | Light | Lines
+Subjects: TypeAlias = Subject | Iterable[Subject]
+
+
+@dataclass(frozen=True, eq=False)
+class Deformation:
+    """What the skin pass needs for N characters."""
+
+    palette: Floats
+    """(N, S, 3, 4)"""
+    morphs: Floats
+    """(N, M)"""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """N copies of one model."""
+
+    key: Hashable
+    """The same from frame to frame, so that row i can be compared with the last frame's."""
+    model: Model
+    matrices: Floats
+    """(N, 4, 4) from model space to world space."""
+    deformation: Deformation | None
+    """None holds the rest pose."""
+    shown: Bools
+    cuts: Ints
+    """(N,) changes when a row jumps, so that it gets no motion."""
+    ids: Ints
+    tints: Floats
+    dual_quaternion: frozenset[int] = frozenset()
+    """Places in `model.parts`."""
+    joints: Poses | Pose | None = None
+    """The source of keypoints, if these are characters."""
+
+
+@dataclass
+class Gathered:
+    """Everything in one frame."""
+
+    batches: list[Batch] = field(default_factory=list)
+    lights: list[Light] = field(default_factory=list)
+    lines: list[Lines] = field(default_factory=list)
+    next_id: int = 0
+
+    def add(self, subject: Subject) -> None:
+        match subject:
+            case Animator():
+                self._add_characters(Characters(subject))
+            case Characters():
+                self._add_characters(subject)
+            case Model():
+                self._add_placed(Placed(subject), key=subject)
+            case Placed():
+                self._add_placed(subject, key=subject)
+            case Light():
+                self.lights.append(subject)
+            case Lines():
+                self.lines.append(subject)
+            case _:
+                raise InvalidValueError(
+                    f"cannot draw {subject!r:.60}; give a list of Animator, Characters, Model, "
+                    "Placed, Light and Lines"
+                )
+
+    def _add_characters(self, characters: Characters) -> None:
+        animator = characters.animator
+        if not isinstance(animator, Animator):
+            raise InvalidValueError(f"Characters takes an Animator, not {animator!r:.60}")
+        model, count = animator.model, animator.count
+        poses = animator.evaluate() if characters.poses is None else characters.poses
+        rows = np.arange(self.next_id, self.next_id + count)
+        self.next_id += count
+        batch = Batch(
+            animator,
+            model,
+            poses.world_matrices,
+            _deformation(model, count, poses.palette, poses.morphs),
+            animator.alive & per_row(characters.visible, "visible", count, (), bool),
+            np.array(animator.cuts),
+            per_row(rows if characters.ids is None else characters.ids, "ids", count, (), np.int32),
+            per_row(characters.tint, "tint", count, (3,)),
+            dual_quaternion_parts(model.parts, characters.dual_quaternion),
+            poses,
+        )
+        self.batches.append(batch)
+        if characters.skeleton:
+            self.lines.append(skeleton_lines(model.skeleton, poses.world_positions[batch.shown]))
+
+    def _add_placed(self, placed: Placed, key: Hashable) -> None:
+        model, pose, matrices = placed.model, placed.pose, _placements(placed)
+        if not isinstance(model, Model) or not isinstance(pose, Pose | None):
+            raise InvalidValueError("Placed takes a Model, and a pose from its `pose` method")
+        count, deformation = len(matrices), None
+        if pose is not None:
+            copies = (np.repeat(each[None], count, 0) for each in (pose.palette, pose.morphs))
+            deformation = _deformation(model, count, *copies)
+        self.batches.append(
+            Batch(
+                key,
+                model,
+                matrices,
+                deformation,
+                np.ones(count, bool),
+                np.zeros(count, np.int64),
+                per_row(placed.ids, "ids", count, (), np.int32),
+                per_row(placed.tint, "tint", count, (3,)),
+                dual_quaternion_parts(model.parts, placed.dual_quaternion),
+                pose,
+            )
+        )
+
+
+def listed(subjects: Subjects) -> list[Subject]:
+    """One subject or several, as a list."""
+    several = isinstance(subjects, Iterable) and not isinstance(subjects, str)
+    return list(subjects) if several else [subjects]  # type: ignore[arg-type, list-item]
+
+
+def gather(subjects: Subjects) -> Gathered:
+    """Evaluate every animator once, and check every input."""
+    gathered = Gathered()
+    for subject in listed(subjects):
+        gathered.add(subject)
+    return gathered
+
+
+def step_all(subjects: Subjects, seconds: float) -> None:
+    """Step each animator among `subjects` once."""
+    moving = (each.animator if isinstance(each, Characters) else each for each in listed(subjects))
+    for animator in dict.fromkeys(each for each in moving if isinstance(each, Animator)):
+        animator.step(seconds)
+
+
+def per_row(
+    value: ArrayLike, what: str, count: int, shape: tuple[int, ...], dtype: DTypeLike = np.float64
+) -> NDArray[Any]:
+    """(count, *shape) from one value for all rows, or one for each."""
+    array = checked(value, what, dtype=dtype)
+    if array.shape not in (shape, (count, *shape)):
+        raise InvalidValueError(
+            f"{what} must have shape {shape} or {(count, *shape)}, not {array.shape}"
+        )
+    return np.broadcast_to(array.copy(), (count, *shape))
+
+
+def _deformation(model: Model, count: int, palette: Floats, morphs: Floats) -> Deformation:
+    rows = len(model.palette_binding[0])
+    if (palette.shape, morphs.shape) != ((count, rows, 3, 4), (count, len(model.morph_names))):
+        raise InvalidValueError(f"these poses are not those of {count} of model {model.name!r}")
+    return Deformation(palette, morphs)
+
+
+def _placements(placed: Placed) -> Floats:
+    position, rotation = checked(placed.position, "position"), checked(placed.rotation, "rotation")
+    scale = checked(placed.scale, "scale")
+    scale = np.full(3, scale) if scale.ndim == 0 else scale
+    outer = np.eye(4) if placed.matrices is None else checked(placed.matrices, "matrices")
+    counts = [len(each) for each in (position, rotation, scale) if each.ndim > 1]
+    count = len(outer) if outer.ndim > 2 else max(counts, default=1)
+    local = compose(
+        per_row(position, "position", count, (3,)),
+        normalize(per_row(rotation, "rotation", count, (4,))),
+        per_row(scale, "scale", count, (3,)),
+    )
+    return np.asarray(per_row(outer, "matrices", count, (4, 4)) @ local)

@@ -1,0 +1,119 @@
+"""Keypoints and boxes that line up with a frame's pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from amble.assets import Model
+from amble.errors import InvalidValueError
+from amble.geometry import transform_points
+from amble.render.camera import Camera
+from amble.render.gather import Batch
+from amble.render.keypoints import Anchors, KeypointSet, anchors_for
+from amble.support.arrays import Floats, Ints
+
+
+class Visibility(IntEnum):
+    """What a frame shows of a keypoint, with COCO's numbers."""
+
+    OUTSIDE = 0
+    """Beyond the image's edge, behind the camera, or not on this model."""
+    HIDDEN = 1
+    VISIBLE = 2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Labels:
+    """K keypoints and a box for each of N characters."""
+
+    names: tuple[str, ...]
+    """The K keypoints."""
+    ids: Ints
+    """(N,) each character's value in `Frame.ids`."""
+    positions: Floats
+    """(N, K, 3) world space. NaN for a keypoint that the model lacks."""
+    pixels: Floats
+    """(N, K, 2) x and y; the top left pixel's centre is (0, 0). NaN behind the camera."""
+    depths: Floats
+    """(N, K) along the view axis."""
+    visibility: Ints
+    """(N, K) `Visibility` values."""
+    boxes: Ints
+    """(N, 4) left, top, width and height of the character's pixels. Zeros if it has none."""
+    areas: Ints
+    """(N,) how many pixels it has."""
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """N characters of one model, as they stood in one frame."""
+
+    model: Model
+    ids: Ints
+    matrices: Floats
+    """(N, 4, 4) from model space to world space."""
+    joints: Floats
+    """(N, J, 4, 4) model space."""
+
+
+def figures_of(batches: Sequence[Batch]) -> list[Figures]:
+    """Copies of what labels need, for all that is posed, shown and has an id."""
+    figures = []
+    for batch in batches:
+        rows = np.flatnonzero(batch.shown & (batch.ids >= 0))
+        if batch.joints is not None and len(rows):
+            shape = (len(batch.ids), len(batch.model.skeleton), 4, 4)
+            joints = np.broadcast_to(batch.joints.matrices, shape)[rows]
+            figures.append(Figures(batch.model, batch.ids[rows], batch.matrices[rows], joints))
+    return figures
+
+
+def label(
+    figures: Sequence[Figures], keypoints: KeypointSet, camera: Camera, ids: Ints, depth: Floats
+) -> Labels:
+    """The labels of a frame whose images are `ids` and `depth`, (H, W)."""
+    if not isinstance(keypoints, KeypointSet):
+        raise InvalidValueError(f"expected a KeypointSet, not {keypoints!r:.60}")
+    (height, width), count = ids.shape, len(keypoints.names)
+    anchors = anchors_for(keypoints, [each.model for each in figures])
+    placed = [np.zeros((0, count, 4)), *map(_place, figures, anchors)]
+    positions, radii = np.split(np.concatenate(placed), [3], axis=2)
+    owners = np.concatenate([np.zeros(0, np.int32), *(each.ids for each in figures)])
+
+    projected = camera.project(np.nan_to_num(positions), width, height)
+    projected[np.isnan(positions[..., 0])] = np.nan
+    depths = projected[..., 2].copy()
+    pixels = np.where(depths[..., None] >= camera.near, projected[..., :2], np.nan)
+    nearest = np.floor(pixels + 0.5)
+    inside = ((nearest >= 0) & (nearest < (width, height))).all(-1)
+    x, y = np.moveaxis(np.where(inside[..., None], nearest, 0).astype(int), -1, 0)
+    # A joint lies under its own skin. Deeper than that, another part of the body is in the way.
+    visible = (ids[y, x] == owners[:, None]) & (depths - depth[y, x] <= radii[..., 0])
+    visibility = np.select([~inside, visible], [0, Visibility.VISIBLE], Visibility.HIDDEN)
+    boxes, areas = _boxes(ids, owners)
+    return Labels(
+        keypoints.names, owners, positions.copy(), pixels, depths, visibility, boxes, areas
+    )
+
+
+def _place(figures: Figures, anchors: Anchors) -> Floats:
+    """(N, K, 4) each keypoint's world position and radius."""
+    local = transform_points(figures.joints[:, anchors.joints], anchors.offsets)
+    world = transform_points(figures.matrices[:, None], local)
+    world[:, anchors.joints < 0] = np.nan
+    scales = np.linalg.norm(figures.matrices[:, :3, :3], axis=1).max(1)
+    return np.dstack([world, np.outer(scales, anchors.radii)])
+
+
+def _boxes(ids: Ints, owners: Ints) -> tuple[Ints, Ints]:
+    wanted, back = np.unique(owners, return_inverse=True)
+    y, x = np.nonzero(np.isin(ids, wanted))
+    place = np.searchsorted(wanted, ids[y, x])
+    low, high = np.full((2, len(wanted)), max(ids.shape)), np.zeros((2, len(wanted)), int)
+    for axis, values in enumerate((x, y)):
+        np.minimum.at(low[axis], place, values)
+        np.maximum.at(high[axis], place, values + 1)
+    areas = np.bincount(place, minlength=len(wanted))
+    return np.where(areas > 0, np.concatenate([low, high - low]), 0).T[back], areas[back]

@@ -1,0 +1,211 @@
+"""Joins all of a model's meshes into the flat arrays that the shaders read."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from amble import _native
+from amble.assets import Material, Mesh, Model, Texture
+from amble.geometry import transform_points
+from amble.render.bones import bone_mesh
+from amble.support.arrays import Floats, Ints
+
+
+class Finish(NamedTuple):
+    """All that decides how triangles are shaded. Those that agree share a draw call."""
+
+    material: Material
+    flat: bool
+    has_tangents: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A run of indices with one finish."""
+
+    finish: Finish
+    first: int
+    count: int
+    center: Floats
+    """(3,) model space at rest, for sorting see-through sections."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Piece:
+    """A mesh, with its joints as palette rows (V, K) and its targets' place among the morphs."""
+
+    mesh: Mesh
+    rows: Ints
+    weights: Floats
+    first_morph: int
+    dual_quaternion: bool
+
+
+class PackedModel:
+    """A model's V vertices. A rigid part is skinned to its one palette row."""
+
+    rest_palette: Floats
+    """(1, S, 3, 4)"""
+    rest_morphs: Floats
+    """(1, M)"""
+    vertex_count: int
+    """Zero if there is nothing to draw."""
+
+    def __init__(self, model: Model, dual_quaternion: frozenset[int] = frozenset()) -> None:
+        rest = model.pose()
+        self.rest_palette, self.rest_morphs = rest.palette[None], rest.morphs[None]
+        self._pieces = list(_pieces(model, dual_quaternion))
+        self._starts = [0, *accumulate(len(piece.mesh.positions) for piece in self._pieces)]
+        self.vertex_count = self._starts[-1]
+        self.has_tangents = any(piece.mesh.tangents is not None for piece in self._pieces)
+        self.has_dual_quaternions = any(piece.dual_quaternion for piece in self._pieces)
+        self._row_boxes, self._morph_reach = self._measure()
+        self.rest_box = self.boxes(self.rest_palette, self.rest_morphs)
+
+    def _measure(self) -> tuple[Floats, Floats]:
+        """The box (S, 2, 3) of each row's vertices, and how far (M, S, 3) each morph moves them."""
+        rows = self.rest_palette.shape[1]
+        low, high = np.full((2, rows, 3), [[[np.inf]], [[-np.inf]]], np.float32)
+        reach = np.zeros((self.rest_morphs.shape[1], rows, 3), np.float32)
+        for piece in self._pieces:
+            vertex, slot = np.nonzero(piece.weights)
+            row = piece.rows[vertex, slot]
+            for axis, values in enumerate(piece.mesh.positions[vertex].T):
+                np.minimum.at(low[:, axis], row, values)
+                np.maximum.at(high[:, axis], row, values)
+            used = np.unique(row)
+            for morph, target in enumerate(piece.mesh.morphs, piece.first_morph):
+                farthest = np.abs(target.positions).max(0)
+                reach[morph, used] = np.maximum(reach[morph, used], farthest)
+        unused = low > high
+        low[unused], high[unused] = 1, -1
+        return np.stack([low / 2 + high / 2, high / 2 - low / 2], 1), reach
+
+    def boxes(self, palette: Floats, morphs: Floats) -> Floats:
+        """(N, 2, 3) the centre and half size of a model-space box that holds each posed copy."""
+        grown = self._row_boxes.astype(np.float32)
+        if morphs.size:
+            grown[:, 1] += np.tensordot(np.abs(morphs).max(0), self._morph_reach, 1)
+        boxes = _native.posed_boxes(np.ascontiguousarray(palette, np.float32), grown)
+        if self.has_dual_quaternions:
+            # A vertex then moves on an arc between the boxes, which bulges by half its chord.
+            boxes[:, 1] += np.linalg.norm(boxes[:, 1], axis=1, keepdims=True)
+        return boxes
+
+    def skin_table(self) -> NDArray[np.uint32]:
+        """(L, 4) four entries for each vertex, then its influences and morph offsets.
+
+        skin.wgsl describes the layout.
+        """
+        records = np.zeros((self.vertex_count, 4, 4), np.float32)
+        spans, lists, end = records.view(np.uint32)[:, 3], [], 4 * self.vertex_count
+        for piece, start in zip(self._pieces, self._starts, strict=False):
+            mesh, own = piece.mesh, slice(start, start + len(piece.mesh.positions))
+            records[own, 0, :3], records[own, 0, 3] = mesh.positions, piece.dual_quaternion
+            records[own, 1, :3] = (0, 1, 0) if mesh.normals is None else mesh.normals
+            records[own, 2] = (1, 0, 0, 1) if mesh.tangents is None else mesh.tangents
+            for column, (entries, counts) in ((0, _influences(piece)), (2, _offsets(piece))):
+                spans[own, column + 1] = end + np.cumsum(counts)
+                spans[own, column] = spans[own, column + 1] - counts
+                lists.append(entries)
+                end += len(entries)
+        return np.concatenate([records.reshape(-1, 4), *lists]).view(np.uint32)
+
+    def attributes(self) -> NDArray[np.float32]:
+        """(V, 14) a colour, then the finished coordinates for each of a material's textures."""
+        values = np.ones((self.vertex_count, 14), np.float32)
+        for piece, start in zip(self._pieces, self._starts, strict=False):
+            own = values[start : start + len(piece.mesh.positions)]
+            if piece.mesh.colors is not None:
+                own[:, :4] = piece.mesh.colors
+            for place, texture in enumerate(textures_of(piece.mesh.material)):
+                if texture is not None:
+                    own[:, 4 + 2 * place : 6 + 2 * place] = _coordinates(piece.mesh, texture)
+        return values
+
+    def sections(self) -> tuple[NDArray[np.uint32], list[Section]]:
+        """The indices (3F,) and their runs."""
+        palette = self.rest_palette[0]
+        mirrored = np.linalg.det(palette[:, :, :3].astype(np.float64)) < 0
+        groups: dict[tuple[Finish, int], list[tuple[Ints, Floats]]] = {}
+        for piece, start in zip(self._pieces, self._starts, strict=False):
+            mesh, triangles = piece.mesh, piece.mesh.triangles
+            main = np.take_along_axis(piece.rows, piece.weights.argmax(1)[:, None], 1)[:, 0]
+            triangles = np.where(mirrored[main[triangles[:, :1]]], triangles[:, ::-1], triangles)
+            center = transform_points(palette[main[0]], mesh.positions.mean(0))
+            finish = Finish(mesh.material, mesh.normals is None, mesh.tangents is not None)
+            apart = start if mesh.material.alpha_mode == "blend" else -1
+            groups.setdefault((finish, apart), []).append((triangles.ravel() + start, center))
+        sections, first = [], 0
+        for (finish, _), members in groups.items():
+            sections.append(Section(finish, first, sum(len(m[0]) for m in members), members[0][1]))
+            first += sections[-1].count
+        runs = [indices for members in groups.values() for indices, _ in members]
+        return np.concatenate(runs).astype(np.uint32), sections
+
+
+def textures_of(material: Material) -> tuple[Texture | None, ...]:
+    """A material's five textures, in the order that the shaders use."""
+    return (
+        material.base_color_texture,
+        material.normal_texture,
+        material.metallic_roughness_texture,
+        material.occlusion_texture,
+        material.emissive_texture,
+    )
+
+
+def _pieces(model: Model, dual_quaternion: frozenset[int]) -> Iterator[_Piece]:
+    if not any(len(mesh.triangles) for part in model.parts for mesh in part.meshes):
+        bones = bone_mesh(model)
+        if bones is not None and bones.joints is not None and bones.weights is not None:
+            yield _Piece(bones, bones.joints, bones.weights, 0, False)
+    for place, part in enumerate(model.parts):
+        for mesh in (mesh for mesh in part.meshes if len(mesh.triangles)):
+            slots: Ints = np.zeros((len(mesh.positions), 1), np.uint32)
+            weights: Floats = np.ones(slots.shape, np.float32)
+            if part.skinned and mesh.joints is not None and mesh.weights is not None:
+                slots, weights = mesh.joints, mesh.weights
+            rows, first_morph = slots + model.palette_starts[place], model.morph_starts[place]
+            yield _Piece(mesh, rows, weights, first_morph, place in dual_quaternion)
+
+
+def _influences(piece: _Piece) -> tuple[NDArray[np.float32], Ints]:
+    """Entries of two (row, weight) pairs, heaviest first, and how many each vertex has."""
+    count, width = piece.weights.shape
+    order = np.argsort(-np.abs(piece.weights), axis=1, kind="stable")
+    pairs = np.zeros((count, width + width % 2, 2), np.float32)
+    pairs[:, :width, 0] = np.take_along_axis(piece.rows, order, 1)
+    pairs[:, :width, 1] = np.take_along_axis(piece.weights, order, 1)
+    entries = pairs.reshape(count, -1, 4)
+    used = entries[..., 1] != 0
+    return entries[used], used.sum(1)
+
+
+def _offsets(piece: _Piece) -> tuple[NDArray[np.float32], Ints]:
+    """Three entries for each target that moves a vertex, and how many each vertex has."""
+    vertices: list[NDArray[Any]] = [np.zeros(0, np.intp)]
+    entries = [np.zeros((0, 3, 4), np.float32)]
+    for morph, target in enumerate(piece.mesh.morphs, piece.first_morph):
+        dense = np.zeros((len(target.positions), 3, 4), np.float32)
+        for place, offsets in enumerate((target.positions, target.normals, target.tangents)):
+            dense[:, place, :3] = 0 if offsets is None else offsets
+        vertices.append(np.flatnonzero(dense.any((1, 2))))
+        dense[:, 0, 3] = morph
+        entries.append(dense[vertices[-1]])
+    owners = np.concatenate(vertices)
+    by_vertex = np.concatenate(entries)[np.argsort(owners, kind="stable")]
+    return by_vertex.reshape(-1, 4), 3 * np.bincount(owners, minlength=len(piece.mesh.positions))
+
+
+def _coordinates(mesh: Mesh, texture: Texture) -> Floats:
+    if texture.uv_set >= len(mesh.uvs):
+        return np.zeros(2)
+    cosine, sine = math.cos(texture.rotation), math.sin(texture.rotation)
+    turn = np.array([[cosine, -sine], [sine, cosine]])
+    return np.asarray((mesh.uvs[texture.uv_set] * texture.scale) @ turn + texture.offset)

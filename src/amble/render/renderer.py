@@ -1,0 +1,200 @@
+"""The renderer: gathers its inputs, skins them once, and draws them for each camera."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import overload
+
+import numpy as np
+import wgpu
+
+from amble.errors import InvalidValueError
+from amble.render.camera import Camera
+from amble.render.culling import Frustum, moved_boxes
+from amble.render.device import RenderError, shared_gpu
+from amble.render.frame import Frame
+from amble.render.gather import Batch, Gathered, Subjects, gather, listed, step_all
+from amble.render.history import History
+from amble.render.items import DrawItem
+from amble.render.labels import figures_of
+from amble.render.lighting import Lighting
+from amble.render.passes import line_records
+from amble.render.pipelines import pipelines_for
+from amble.render.subjects import Environment
+from amble.render.video import open_video
+from amble.render.view import View
+from amble.support.arrays import Floats, number, whole_number
+from amble.support.files import PathLike
+from amble.support.progress import progress
+
+# The shaders' stand-in for the sky's depth is beyond this.
+_SKY_DEPTH = 1e29
+
+
+class Renderer:
+    """Draws frames of one size. Motion is measured from the frame that it drew last.
+
+    `msaa` smooths edges within each frame. `taa` smooths edges and shading across frames.
+    """
+
+    environment: Environment
+    """It may be changed or replaced between frames."""
+
+    def __init__(
+        self,
+        width: int,
+        height: int,
+        taa: bool = False,
+        *,
+        msaa: bool = False,
+        environment: Environment | None = None,
+    ) -> None:
+        self._gpu = shared_gpu()
+        self._taa, self._msaa = bool(taa), bool(msaa)
+        self.environment = environment or Environment()
+        self._histories: dict[Hashable, History] = {}
+        self._views: list[View] = []
+        self.resize(width, height)
+        with self._gpu.guarded():
+            self._pipelines = pipelines_for(self._gpu)
+
+    @property
+    def device(self) -> wgpu.GPUDevice:
+        """The device that every renderer shares, and that `draw`'s textures belong to."""
+        return self._gpu.device
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and height, in pixels."""
+        return self._size
+
+    def resize(self, width: int, height: int) -> None:
+        """Change the size of the frames that follow."""
+        size = whole_number(width, "width", minimum=1), whole_number(height, "height", minimum=1)
+        if max(size) > self._gpu.max_image:
+            raise RenderError(
+                f"an image of {width} x {height} is too large: {self._gpu.name} allows "
+                f"{self._gpu.max_image} pixels a side; choose a smaller size"
+            )
+        self._gpu.check_memory(100 * width * height, f"an image of {width} x {height}")
+        self._size, self._views = size, []
+
+    def cut(self) -> None:
+        """Forget the last frame, so that the next has no motion. Call it when a camera jumps."""
+        self._histories, self._views = {}, []
+
+    @overload
+    def render(self, subjects: Subjects, camera: Camera) -> Frame: ...
+    @overload
+    def render(self, subjects: Subjects, camera: Sequence[Camera]) -> list[Frame]: ...
+    def render(self, subjects: Subjects, camera: Camera | Sequence[Camera]) -> Frame | list[Frame]:
+        """A frame for the camera, or one for each in a list.
+
+        A camera's motion is measured from the one that had its place in the list last time.
+        """
+        cameras, gathered = _still(camera), gather(subjects)
+        figures, frames = figures_of(gathered.batches), []
+        with self._gpu.guarded():
+            for view, each in zip(self._draw(gathered, cameras, labels=True), cameras, strict=True):
+                motion = self._gpu.read(view.labels[0], np.float32, 4)
+                frame = Frame(
+                    self._gpu.read(view.color, np.uint8, 4),
+                    np.where(motion[..., 2] < _SKY_DEPTH, motion[..., 2], np.float32(np.inf)),
+                    self._gpu.read(view.labels[1], np.float16, 4)[..., :3].astype(np.float32),
+                    self._gpu.read(view.labels[2], np.int32, 1)[..., 0],
+                    motion[..., :2].copy(),
+                    each,
+                    figures,
+                )
+                frames.append(frame)
+        return frames[0] if isinstance(camera, Camera) else frames
+
+    def draw(self, subjects: Subjects, camera: Camera) -> wgpu.GPUTexture:
+        """The picture alone, left on the device: rgba8unorm with sRGB values.
+
+        It is the same texture each time, until `resize` or `cut`.
+        """
+        cameras, gathered = _still([camera]), gather(subjects)
+        with self._gpu.guarded():
+            return self._draw(gathered, cameras, labels=False)[0].color.texture
+
+    def record(
+        self,
+        path: PathLike,
+        subjects: Subjects,
+        camera: Camera | Callable[[], Camera],
+        frames: int,
+        fps: float = 25.0,
+        *,
+        step: Callable[[float], object] | None = None,
+    ) -> None:
+        """Stream frames to a .gif, an .mp4, or images named like "frame_####.png".
+
+        Between frames it calls `step(1 / fps)`, which by default steps every animator. An image
+        whose name has no # gets the last frame.
+        """
+        frames = whole_number(frames, "frames", minimum=1)
+        fps, drawn = number(fps, "fps", minimum=0, above=True), listed(subjects)
+        with open_video(path, self._size, fps) as video, progress(f"{path}", frames) as report:
+            for frame in range(frames):
+                if frame and step is not None:
+                    step(1 / fps)
+                elif frame:
+                    step_all(drawn, 1 / fps)
+                if video.keeps_every_frame or self._taa or frame == frames - 1:
+                    self.draw(drawn, camera() if callable(camera) else camera)
+                    with self._gpu.guarded():
+                        video.add(self._gpu.read(self._views[0].color, np.uint8, 4))
+                report(frame + 1)
+
+    def _draw(self, gathered: Gathered, cameras: list[Camera], *, labels: bool) -> list[View]:
+        lighting, lines = Lighting(self.environment, gathered.lights), line_records(gathered.lines)
+        tracked = self._track(gathered.batches)
+        boxes = [_world_boxes(batch, history) for batch, history in tracked.values()]
+        frustums = [Frustum(camera, self._size, lighting, boxes) for camera in cameras]
+        views = self._views[: len(cameras)]
+        views += [
+            View(self._pipelines, self._size, self._taa, self._msaa) for _ in cameras[len(views) :]
+        ]
+        # A frame that fails part of the way must not pass for the last one.
+        self.cut()
+        encoder = self.device.create_command_encoder()
+        items: list[DrawItem] = []
+        for (batch, history), own in zip(tracked.values(), boxes, strict=True):
+            needed = batch.shown & np.any([frustum.needs(own) for frustum in frustums], axis=0)
+            items += history.advance(encoder, batch, own, needed)
+        for view, frustum in zip(views, frustums, strict=True):
+            view.draw(encoder, frustum, items, lines, labels=labels)
+        self.device.queue.submit([encoder.finish()])
+        self._histories = {key: history for key, (_, history) in tracked.items()}
+        self._views = views
+        return views
+
+    def _track(self, batches: Sequence[Batch]) -> dict[Hashable, tuple[Batch, History]]:
+        """Each batch that has something to draw, with its history if that still fits it."""
+        tracked: dict[Hashable, tuple[Batch, History]] = {}
+        for batch in batches:
+            geometry = self._pipelines.geometries.get(batch.model, batch.dual_quaternion)
+            if geometry is None or not len(batch.shown):
+                continue
+            key, deformed = batch.key, batch.deformation is not None
+            while key in tracked:
+                key = (key,)
+            history = self._histories.get(key)
+            if history is None or (history.geometry, history.deformed) != (geometry, deformed):
+                history = History(self._gpu, self._pipelines.skin, geometry, deformed)
+            tracked[key] = batch, history
+        return tracked
+
+
+def _still(camera: Camera | Sequence[Camera]) -> list[Camera]:
+    cameras = list(camera) if isinstance(camera, Sequence) else [camera]
+    if not cameras or not all(isinstance(each, Camera) for each in cameras):
+        raise InvalidValueError(
+            f"expected a Camera or a list of them, not {camera!r:.60}; try Camera.look_at"
+        )
+    return [each.still() for each in cameras]
+
+
+def _world_boxes(batch: Batch, history: History) -> Floats:
+    packed, posed = history.geometry.packed, batch.deformation
+    local = packed.rest_box if posed is None else packed.boxes(posed.palette, posed.morphs)
+    return moved_boxes(local, batch.matrices)

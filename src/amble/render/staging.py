@@ -1,0 +1,111 @@
+"""Sets any model up to be looked at: a crowd on a grid, a floor under it, and a camera on it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from amble.assets import Clip, Model
+from amble.geometry import quat_from_axis_angle, quat_rotate, transform_points
+from amble.render.camera import fit_orbit
+from amble.render.packing import PackedModel
+from amble.render.subjects import Environment
+from amble.render.window import Orbit
+from amble.runtime import Animator
+from amble.support.arrays import Floats
+
+_CORNERS = np.array([[x, y, z] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+_SAMPLES = 48
+_FOV, _YAW = 30.0, 28.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Extent:
+    """The room that one character takes, over T samples of what it plays."""
+
+    boxes: Floats
+    """(T, 2, 3) centres and half sizes, model space."""
+    size: float
+    floor: float
+
+
+class Staging:
+    """Places an animator's characters. `clips` are those that they may play.
+
+    With `travels`, the animator moves them by their clips' root motion.
+    """
+
+    orbit: Orbit
+    environment: Environment
+
+    def __init__(
+        self, animator: Animator, clips: Sequence[Clip], aspect: float, *, travels: bool = False
+    ) -> None:
+        self._animator, self._packed = animator, PackedModel(animator.model)
+        extent = _measure(animator.model, self._packed, clips)
+        centers, halves = extent.boxes[:, 0].copy(), extent.boxes[:, 1]
+        footprint = 2 * float(np.median(halves[:, ::2].max(1)))
+        places = _grid(
+            animator.count, max(footprint + 0.1 * extent.size, 0.7 * extent.size), aspect
+        )
+        animator.teleport(places)
+
+        # A lone character that roams is followed, or it would be a speck on its own path.
+        roams = np.ptp(centers[:, ::2], axis=0).max() > 0.75 * extent.size
+        self._follows = bool(travels or (roams and animator.count == 1))
+        self._slack, self._center = 0.1 * extent.size, self._where()
+        if self._follows:
+            centers[:, ::2] = (self._center - places.mean(0))[::2]
+            halves = halves + self._slack * np.array([1, 0, 1])
+        corners = (centers[:, None] + halves[:, None] * _CORNERS).reshape(-1, 3)
+        rim = _rim(places)
+        pitch = 12.0 if animator.count == 1 else 26.0
+        target, distance = fit_orbit(rim[:, None] + corners, aspect, _YAW, pitch, _FOV)
+        self.orbit = Orbit(target, distance, _YAW, pitch, _FOV)
+        self.environment = Environment(ground=extent.floor, scale=extent.size / 1.8)
+
+    def step(self, seconds: float) -> None:
+        """Step the animator, and keep the camera on it."""
+        self._animator.step(seconds)
+        if self._follows:
+            gap = (self._where() - self._center) * (1, 0, 1)
+            # Ease after the sway of a stride, but never lag by more than the slack.
+            distance = float(np.linalg.norm(gap))
+            shift = gap * max(1 - math.exp(-4 * seconds), 1 - self._slack / max(distance, 1e-30))
+            self._center, self.orbit.target = self._center + shift, self.orbit.target + shift
+
+    def _where(self) -> Floats:
+        poses = self._animator.evaluate()
+        centers = self._packed.boxes(poses.palette, poses.morphs)[:, 0]
+        return np.asarray(transform_points(poses.world_matrices, centers).mean(0))
+
+
+def _measure(model: Model, packed: PackedModel, clips: Sequence[Clip]) -> _Extent:
+    samples = max(4, _SAMPLES // max(len(clips), 1))
+    times = [(clip, time) for clip in clips for time in np.linspace(0, clip.duration, samples)]
+    poses = [model.pose(clip, time) for clip, time in times] or [model.pose()]
+    palettes, morphs = (
+        np.array([getattr(p, name) for p in poses]) for name in ("palette", "morphs")
+    )
+    boxes = packed.boxes(palettes, morphs).astype(np.float64)
+    size = 2 * float(np.median(boxes[:, 1].max(1))) or 2 * float(boxes[:, 1].max()) or 1.0
+    # Boxes are a little loose, so trust a file that was made to stand at zero.
+    lowest = float(np.percentile(boxes[:, 0, 1] - boxes[:, 1, 1], 10))
+    stands = abs(packed.rest_box[0, 0, 1] - packed.rest_box[0, 1, 1]) < 0.03 * size
+    return _Extent(boxes, size, 0.0 if stands and lowest > -0.3 * size else lowest)
+
+
+def _grid(count: int, spacing: float, aspect: float) -> Floats:
+    """(count, 3) in staggered rows that lie across the camera's view, and fill from the front."""
+    columns = min(count, math.ceil(math.sqrt(count * aspect / 2)))
+    row, column = np.divmod(np.arange(count), columns)
+    across = column - (columns - 1) / 2 + row % 2 / 2
+    places = spacing * np.stack([across, np.zeros(count), -row], 1)
+    return quat_rotate(quat_from_axis_angle((0, 1, 0), _YAW), places)
+
+
+def _rim(places: Floats) -> Floats:
+    """The places that reach farthest in each of sixteen directions."""
+    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    return places[(places[:, ::2] @ [np.cos(angles), np.sin(angles)]).argmax(0)]

@@ -1,0 +1,110 @@
+"""What a renderer can be given to draw. Colours are linear RGB."""
+
+from collections.abc import Collection
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from amble.assets import Model, Pose
+from amble.runtime import Animator, Poses
+
+
+@dataclass(eq=False)
+class Characters:
+    """An animator's N characters, with choices about how they look."""
+
+    animator: Animator
+    _: KW_ONLY
+    tint: ArrayLike = (1.0, 1.0, 1.0)
+    """(3,) or (N, 3), multiplied into the base colour."""
+    ids: ArrayLike | None = None
+    """(N,) for `Frame.ids`. By default the rows, counted on from the animators listed before."""
+    visible: ArrayLike = True
+    """A bool or (N,). Despawned characters are never drawn."""
+    dual_quaternion: bool | Collection[str] = False
+    """Skin every part, or the named ones, with dual quaternions."""
+    skeleton: bool = False
+    """Draw the bones over the picture."""
+    poses: Poses | None = None
+    """Draw these, and do not call `evaluate`."""
+
+
+@dataclass(eq=False)
+class Placed:
+    """N copies of a model that no animator drives.
+
+    Keep it from frame to frame and change its fields, and its motion is tracked.
+    """
+
+    model: Model
+    position: ArrayLike = (0.0, 0.0, 0.0)
+    """(3,) or (N, 3), world space."""
+    rotation: ArrayLike = (0.0, 0.0, 0.0, 1.0)
+    """(4,) or (N, 4)."""
+    scale: ArrayLike = 1.0
+    """A number, (3,) or (N, 3)."""
+    _: KW_ONLY
+    matrices: ArrayLike | None = None
+    """(4, 4) or (N, 4, 4), applied after the three fields above."""
+    pose: Pose | None = None
+    """From `Model.pose`. By default the rest pose."""
+    tint: ArrayLike = (1.0, 1.0, 1.0)
+    ids: ArrayLike = -1
+    """A number or (N,), for `Frame.ids`."""
+    dual_quaternion: bool | Collection[str] = False
+
+
+@dataclass(eq=False)
+class Light:
+    """A light in glTF's units: lux if directional, else candela.
+
+    The first directional one takes the place of the environment's sun, and casts the shadows.
+    """
+
+    kind: Literal["directional", "point", "spot"] = "point"
+    position: ArrayLike = (0.0, 0.0, 0.0)
+    direction: ArrayLike = (0.0, -1.0, 0.0)
+    """The way that it shines, in world space."""
+    color: ArrayLike = (1.0, 1.0, 1.0)
+    intensity: float = 1.0
+    range: float | None = None
+    inner_angle: float = 0.0
+    """Degrees from a spot's axis at which it starts to fade."""
+    outer_angle: float = 45.0
+
+
+@dataclass(eq=False)
+class Lines:
+    """Debug lines. They appear in the colour image alone."""
+
+    segments: ArrayLike
+    """(K, 2, 3) both ends of each, in world space."""
+    color: ArrayLike = (1.0, 0.6, 0.05)
+    """(3,) or (K, 3)."""
+    width: float = 1.5
+    """Pixels."""
+    on_top: bool = False
+    """Whether they show through what is in front of them."""
+
+
+@dataclass
+class Environment:
+    """The sun, the sky and the ground."""
+
+    sun_direction: ArrayLike = (0.55, -0.72, -0.42)
+    """The way that it shines."""
+    sun_color: ArrayLike = (1.0, 0.91, 0.77)
+    sun_intensity: float = 3.0
+    sky_color: ArrayLike = (0.16, 0.38, 0.86)
+    horizon_color: ArrayLike = (0.80, 0.87, 0.94)
+    ambient: float = 0.8
+    """How strongly the sky and the ground light the scene."""
+    ground: float | None = 0.0
+    """The height of an endless floor that takes shadows and hides nothing, or None."""
+    ground_color: ArrayLike = (0.52, 0.47, 0.39)
+    scale: float = 1.0
+    """The side of a ground tile. Haze and the softness and reach of shadows scale with it."""
+    shadows: bool = True
+    exposure: float = 1.0
+    """Light is multiplied by this before it is tone mapped."""

@@ -1,0 +1,81 @@
+"""Small models whose pictures can be worked out by hand."""
+
+import io
+
+import numpy as np
+import PIL.Image
+
+import amble
+from amble.assets import Image, Material, Mesh, Part, Skin, Texture, Track
+from amble.render import Camera, Environment, Renderer
+from tests.rigs import chain
+
+SIZE = 64
+WHITE = Material(unlit=True)
+BLACK_VOID = {"ground": None, "sky_color": (0, 0, 0), "horizon_color": (0, 0, 0)}
+
+# From 4 m in front of the plane z = 0, where a metre is 16 pixels.
+FOV = np.degrees(2 * np.arctan(0.5))
+FRONT = Camera.look_at((0, 0, 4), (0, 0, 0), FOV)
+
+
+def void(size=SIZE, taa=False, msaa=False, **environment):
+    """A renderer with a black backdrop."""
+    return Renderer(size, size, taa, msaa=msaa, environment=Environment(**BLACK_VOID | environment))
+
+
+def pixel(x, y):
+    """The row and column at which FRONT sees (x, y, 0)."""
+    return int(32 - 16 * y), int(32 + 16 * x)
+
+
+def square(half=(0.5, 0.5), material=WHITE, **attributes):
+    """A rectangle in the plane z = 0 that faces +Z."""
+    corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+    defaults = {"normals": [(0, 0, 1)] * 4, "uvs": [corners * (0.5, -0.5) + 0.5]}
+    positions = np.column_stack([corners * half, np.zeros(4)])
+    return Mesh(positions, [[0, 1, 2], [0, 2, 3]], material=material, **defaults | attributes)
+
+
+def rigid(*meshes, clips=()):
+    return amble.Model(chain(), clips, parts=[Part("part", 0, meshes)])
+
+
+def puppet(*tracks, **attributes):
+    """A square skinned to one joint, with a clip "move" of (channel, start, end) over a second."""
+    rig = chain()
+    mesh = square(joints=np.zeros((4, 1), int), weights=np.ones((4, 1)), **attributes)
+    keys = [
+        Track(
+            channel,
+            0,
+            np.array([0.0, 1.0]),
+            np.array([start, end], float),
+            name="bulge" * (channel == "morph"),
+        )
+        for channel, start, end in tracks
+    ]
+    clip = amble.Clip(rig, keys, name="move", duration=1.0)
+    parts, skins = [Part("part", 0, [mesh], skin=0)], [Skin([0], [np.eye(4)])]
+    return amble.Model(rig, [clip], parts=parts, skins=skins)
+
+
+def texture(pixels, **options):
+    file = io.BytesIO()
+    PIL.Image.fromarray(np.array(pixels, np.uint8)).save(file, "PNG")
+    return Texture(Image(file.getvalue(), "image/png"), **{"nearest": True} | options)
+
+
+def spy_on_items(monkeypatch, change=lambda item: item):
+    """Collects every draw item, after passing it through `change`."""
+    from amble.render.history import History
+
+    advance, seen = History.advance, []
+
+    def spied(*arguments):
+        items = [change(item) for item in advance(*arguments)]
+        seen.extend(items)
+        return items
+
+    monkeypatch.setattr(History, "advance", spied)
+    return seen
