@@ -157,6 +157,21 @@ def test_a_huge_claim_allocates_nothing_large(file, place, value):
         tracemalloc.stop()
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        b"\0\0\0\0\0\0\0\x10",
+        b"\1\0\0\0\1\x80\x80\x80\x70",
+        b"\1\1\0\x80\0\1\1k\1v\1\1t\0\0\0\x80\x80\x80\x70\1",
+    ],
+    ids=["points", "sequential", "after nested metadata"],
+)
+def test_a_huge_claim_never_reaches_the_draco_decoder(file, header):
+    draco = {"bufferView": file.view(b"DRACO\2\2" + header), "attributes": {"POSITION": 0}}
+    put(file, "meshes/0/primitives/0/extensions", {"KHR_draco_mesh_compression": draco})
+    refused(file, "claims far more data")
+
+
 @pytest.mark.filterwarnings("ignore::amble.AmbleWarning")
 @pytest.mark.parametrize(
     ("name", "rounds"), [(None, 600), ("fox_draco.glb", 40), ("gdquest_mannequiny_meshopt.glb", 12)]

@@ -1,5 +1,6 @@
 """Accessors, primitives, skins, morphs and materials, by the specification's rules."""
 
+import DracoPy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -169,6 +170,29 @@ def test_colours_gain_alpha_and_nan_normals_are_dropped(file):
     mesh = only_mesh(file, file.mesh(COLOR_0=colors, NORMAL=file.accessor([Z, Z, [np.nan] * 3])))
     assert_allclose(mesh.colors, [[1, 0, 0.2, 1]] * 3, rtol=1e-6)
     assert_array_equal(mesh.normals, [Z, Z, 0 * Z])
+
+
+@pytest.mark.parametrize("sequential", [False, True])
+def test_draco_attributes_are_found_by_id_and_normalised(file, sequential):
+    colors = np.array([[0, 0, 51], [255, 0, 51], [0, 255, 51]], "u1")
+    data = DracoPy.encode(
+        np.array(TRIANGLE, "f4"),
+        np.array([[0, 1, 2]]),
+        preserve_order=sequential,
+        generic_attributes={"named, so that there is metadata": colors},
+    )
+    ids = {each["data"].dtype.kind: each["unique_id"] for each in DracoPy.decode(data).attributes}
+    draco = {
+        "bufferView": file.view(data),
+        "attributes": {"POSITION": ids["f"], "COLOR_0": ids["u"]},
+    }
+    described = {
+        "POSITION": file.add("accessors", componentType=5126, count=3, type="VEC3"),
+        "COLOR_0": file.add("accessors", componentType=5121, count=3, type="VEC3", normalized=True),
+    }
+    mesh = only_mesh(file, file.mesh(**described, extensions={"KHR_draco_mesh_compression": draco}))
+    assert_allclose(mesh.colors, mesh.positions @ np.eye(3, 4) + (0, 0, 0.2, 1), atol=1e-3)
+    assert sorted(mesh.positions[mesh.triangles[0]].round().tolist()) == sorted(TRIANGLE)
 
 
 def material(file, **fields):

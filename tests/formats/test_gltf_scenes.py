@@ -147,12 +147,19 @@ OLD_BONES = [
 NEW_BONES = {"leftThumbMetacarpal": {"node": 0}, "leftThumbProximal": {"node": 1}}
 
 
-@pytest.mark.parametrize(("extension", "bones"), [("VRM", OLD_BONES), ("VRMC_vrm", NEW_BONES)])
-def test_both_vrm_versions_give_the_newer_bone_names(file, extension, bones):
+@pytest.mark.parametrize(
+    ("name", "extension", "bones"),
+    [
+        ("a.vrm", "VRM", OLD_BONES),
+        ("a.vrm", "VRMC_vrm", NEW_BONES),
+        ("a.vrma", "VRMC_vrm_animation", NEW_BONES),
+    ],
+)
+def test_every_vrm_version_gives_the_newer_bone_names(file, name, extension, bones):
     file.node("a", children=[1])
     file.node("b")
     file["extensions"] = {extension: {"humanoid": {"humanBones": bones}}}
-    assert file.load("avatar.vrm").humanoid == {
+    assert file.load(name).humanoid == {
         "leftThumbMetacarpal": "a",
         "leftThumbProximal": "b",
     }

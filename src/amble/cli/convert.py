@@ -52,8 +52,7 @@ def convert(
         if model and clips:
             model = model.replace(clips=[model.clips[name] for name in dict.fromkeys(clips)])
         _write(model, controllers, output)
-    counts = {"joints": model.skeleton, "parts": model.parts, "clips": model.clips} if model else {}
-    summary = [f"{what} {len(items)}" for what, items in counts.items()]
+    summary = [f"joints {len(model.skeleton)}", f"clips {len(model.clips)}"] if model else []
     summary += [f"controllers {len(controllers)}"] if controllers else []
     print(f"Wrote {printable(output)}: {', '.join(summary)}")
 

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 
 from amble.assets import Clip, Model, Skeleton
 from amble.assets.convert import convert_model
+from amble.assets.mesh_lod import with_mesh_lod
 from amble.errors import AmbleError, FormatError, InvalidValueError, UnknownNameError
 from amble.formats.source import Source
 from amble.support.files import PathLike, write_bytes
@@ -22,6 +23,8 @@ _READERS = {
     ".obj": "amble.formats.obj:read",
     ".amble": "amble.formats.cooked:read",
 }
+READABLE = tuple(_READERS)
+"""The suffixes that `load` reads."""
 # A writer takes a `Model` and returns the file's bytes.
 _WRITERS = {
     ".glb": "amble.formats.gltf:to_glb",
@@ -50,6 +53,8 @@ def load(
     source = Source(file, scene, None if root is None else _path(root))
     try:
         model: Model = resolve_name(reader)(source)
+        if file.suffix.lower() != ".amble":
+            model = with_mesh_lod(model)
     except (FormatError, InvalidValueError) as error:
         raise FormatError(_placed(file, error)) from None
     except UnknownNameError as error:

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from amble import formats
 from amble.assets.cooked import Archive, Codec, Packer, Section
 from amble.assets.library import Library
 from amble.controller import Controller
+from amble.formats import load
 from amble.support.files import PathLike
 
 
@@ -46,5 +46,5 @@ class AssetLibrary(Library):
         file = Path(path)
         if file.suffix.lower() == ".amble":
             return super().load(file)
-        read = Controller.load if file.suffix.lower() == ".json" else formats.load
+        read = Controller.load if file.suffix.lower() == ".json" else load
         return [self.add(read(file), file.stem)]

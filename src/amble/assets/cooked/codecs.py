@@ -25,6 +25,7 @@ class _Skeleton(Struct):
     scales: Section
     inverse_binds: Section
     tips: Section
+    lod: Section
 
 
 def _pack_skeleton(skeleton: Skeleton, packer: Packer) -> _Skeleton:

@@ -53,11 +53,15 @@ class _Material(Struct):
     unlit: bool
 
 
+def _with(fields: dict[str, Any], **changes: Any) -> dict[str, Any]:
+    return fields | changes
+
+
 def _pack_material(material: Material, packer: Packer) -> _Material:
     fields = vars(material).copy()
     for name, value in fields.items():
         if isinstance(value, Texture):
-            fields[name] = _Texture(**vars(value) | {"image": packer.asset(value.image)})
+            fields[name] = _Texture(**_with(vars(value), image=packer.asset(value.image)))
     return _Material(**fields)
 
 
@@ -65,7 +69,7 @@ def _unpack_material(record: _Material, archive: Archive) -> Material:
     fields = asdict(record)
     for name, value in fields.items():
         if isinstance(value, _Texture):
-            fields[name] = Texture(**asdict(value) | {"image": archive.asset(value.image, Image)})
+            fields[name] = Texture(**_with(asdict(value), image=archive.asset(value.image, Image)))
     return Material(**fields)
 
 

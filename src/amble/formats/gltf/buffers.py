@@ -36,7 +36,7 @@ def as_floats(values: NDArray[Any], normalized: bool) -> Floats:
     """Components as float32. Normalised integers become fractions."""
     if not normalized or values.dtype.kind == "f":
         return values.astype(np.float32, copy=False)
-    return np.maximum(values / np.iinfo(values.dtype).max, -1).astype(np.float32)
+    return np.asarray(np.maximum(values / np.iinfo(values.dtype).max, -1), np.float32)
 
 
 class Buffers:

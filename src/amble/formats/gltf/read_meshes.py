@@ -117,9 +117,8 @@ class Meshes:
         if not morphed:
             return []
         # The names are a convention: on the mesh, on a primitive (VRM) or on the accessors.
-        lists = (
-            each.extras.get("targetNames") for each in (mesh, *morphed) if type(each.extras) is dict
-        )
+        extras = [mesh.extras, *(each.extras for each in morphed)]
+        lists = (each.get("targetNames") for each in extras if isinstance(each, dict))
         given = dict(enumerate(next((each for each in lists if isinstance(each, list)), [])))
         accessors = [each.get("POSITION", -1) for each in morphed[0].targets]
         labels = ["" if each == -1 else self._buffers.accessor(each).name for each in accessors]

@@ -94,7 +94,7 @@ def _influences(joints: Ints, weights: Floats) -> dict[str, Floats | Ints]:
         weights[rows, same[rows].argmax(1)] += weights[rows, column]
         weights[rows, column] = 0
     width = -(-np.count_nonzero(weights, axis=1).max() // 4) * 4
-    joints, weights = (np.pad(each, ((0, 0), (0, 3))) for each in (joints, weights))
+    joints, weights = np.pad(joints, ((0, 0), (0, 3))), np.pad(weights, ((0, 0), (0, 3)))
     order = np.argsort(-weights, axis=1, kind="stable")[:, :width]
     weights = np.take_along_axis(weights, order, 1).astype(np.float32)
     joints = np.where(weights > 0, np.take_along_axis(joints, order, 1), 0)
