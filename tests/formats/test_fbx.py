@@ -12,6 +12,8 @@ from tests.formats.expected import assert_matches
 from tests.formats.fbx_text import Fbx
 from tests.formats.mutation import assert_survives
 
+REPEAT = "Post-Extrapolation: {\nType: R\nRepetition: -1\n}\n"
+
 
 @pytest.fixture
 def load(tmp_path):
@@ -125,9 +127,8 @@ def test_a_take_starts_at_zero_and_leaves_out_the_keys_around_it(load, start):
 
 def cycling(seconds):
     fbx = Fbx()
-    repeat = "Post-Extrapolation: {\nType: R\nRepetition: -1\n}\n"
     layer = fbx.take("Walk", 0, seconds)
-    fbx.curve(layer, fbx.node("box"), "Lcl Translation", "X", {0: 0, 0.5: 100, 1: 0}, repeat)
+    fbx.curve(layer, fbx.node("box"), "Lcl Translation", "X", {0: 0, 0.5: 100, 1: 0}, REPEAT)
     return fbx
 
 
@@ -223,6 +224,15 @@ def test_broken_files_say_where(tmp_path):
     (tmp_path / "a.fbx").write_text("<html>")
     with pytest.raises(amble.AmbleError, match="neither a binary nor an ASCII FBX"):
         amble.load(tmp_path / "a.fbx")
+
+
+def test_a_small_file_cannot_claim_much_memory(load):
+    fbx = Fbx()
+    slider = fbx.slider(fbx.square(*(fbx.node("face") for _ in range(300))), "smile", {100: 1})
+    layer = fbx.take("Talk", 0, 1000)
+    fbx.curve(layer, slider, "DeformPercent", "DeformPercent", {0: 0, 1: 9}, REPEAT)
+    with pytest.raises(amble.AmbleError, match="claims far more data"):
+        load(fbx)
 
 
 def test_mutations_of_text(tmp_path):

@@ -88,6 +88,13 @@ def test_concave_polygons_are_covered_exactly(load, seed):
     assert found.sum() == pytest.approx((z @ np.roll(x, -1) - x @ np.roll(z, -1)) / 2, rel=1e-5)
 
 
+def test_a_long_spiral_is_covered_exactly(load):
+    angles = np.linspace(0, 8 * np.pi, 150)
+    outline = np.r_[(angles + 3) * np.exp(1j * angles), ((angles + 1) * np.exp(1j * angles))[::-1]]
+    text = "".join(f"v {point.imag} 0 {point.real}\n" for point in outline)
+    assert areas(load(text + "f " + " ".join(map(str, range(1, 301)))))[:, 1].min() > 0
+
+
 def test_groups_and_materials(load, tmp_path):
     (tmp_path / "my things.mtl").write_text(LIBRARY)
     PIL.Image.new("RGB", (2, 2)).save(tmp_path / "My Tiles.png")

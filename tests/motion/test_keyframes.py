@@ -117,7 +117,7 @@ def test_every_field_of_the_fixture_reaches_the_clip(tmp_path):
     ("old", "new", "message"),
     [
         ('"version": 1', '"version": 2', "newer than this amble"),
-        ('"cubic"', '"bezier"', r"interpolation"),
+        ('"cubic"', '"bezier"', "curve 'morph:smile'.*interpolation"),
         ('"in_tangent"', '"tangent"', "unknown field `tangent`"),
         ("rotation:j1", "spin:j1", "names no channel"),
         ("rotation:j1", "scale:j1", "must have 3 numbers, not 4"),

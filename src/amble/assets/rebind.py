@@ -45,10 +45,11 @@ class _Rebinding:
     def __init__(self, clip: Clip, target: Skeleton) -> None:
         self.clip, self.source, self.target = clip, clip.skeleton, target
         self.pairing = Pairing(self.source, target)
-        self.curves = [each for each in clip.tracks if each.channel not in _CHANNELS]
+        tracks = clip.tracks
+        self.curves = [each for each in tracks if each.channel not in _CHANNELS]
         self.given = {
             (each.channel, each.joint): each
-            for each in clip.tracks
+            for each in tracks
             if each.channel in _CHANNELS and each.joint is not None
         }
         self.moving = {joint for (_, joint), track in self.given.items() if _moves(track)}

@@ -18,7 +18,8 @@ def read_lines(data: bytes) -> list[str]:
     """The lines of a text file, however it was saved."""
     text = decode_text(data)
     for odd, plain in _PLAIN.items():
-        text = text.replace(odd, plain)
+        if odd in text:
+            text = text.replace(odd, plain)
     return text.split("\n")
 
 

@@ -42,10 +42,11 @@ def quat_to_6d(q: ArrayLike) -> Floats:
 def quat_from_euler(axes: Sequence[int], degrees: ArrayLike) -> Floats:
     """Quaternions (..., 4) that turn by `degrees` (..., N) about each of the moving `axes` in turn.
 
-    Axes are 0, 1 and 2 for X, Y and Z, so (2, 0, 1) gives the product Rz Rx Ry.
+    Axes are 0, 1 and 2 for X, Y and Z, so (2, 0, 1) gives the product Rz Rx Ry. Float32 angles are
+    worked in float32, which is several times faster.
     """
-    halves = np.moveaxis(np.asarray(degrees, np.float64), -1, 0) * (np.pi / 360)
-    zero = np.zeros(halves.shape[1:])
+    halves = np.multiply(np.moveaxis(np.asarray(degrees), -1, 0), np.pi / 360, order="C")
+    zero = np.zeros(halves.shape[1:], halves.dtype)
     q = [zero, zero, zero, zero + 1]
     for a, half in zip(axes, halves, strict=True):
         b, c, sin, cos = (a + 1) % 3, (a + 2) % 3, np.sin(half), np.cos(half)

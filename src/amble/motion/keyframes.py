@@ -1,7 +1,7 @@
 """A bundle of curves that saves as JSON and bakes to a clip."""
 
 from collections import Counter
-from typing import Self, get_args
+from typing import Any, Self, get_args
 
 import msgspec
 from msgspec.structs import force_setattr, replace
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from amble.assets import Clip, Model, Skeleton, Track
 from amble.assets.tracks import Channel, timed
-from amble.errors import InvalidValueError
+from amble.errors import FormatError, InvalidValueError
 from amble.motion.curves import Curve, Interpolation, Key, needed_keys
 from amble.motion.splines import Spline
 from amble.support.arrays import number
@@ -45,6 +45,8 @@ class Keyframes(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     """Seconds. By default it ends with its last key, event or marker."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name:
+            raise InvalidValueError(f"the name must be non-empty text, not {self.name!r:.60}")
         for path, curve in self.curves.items():
             width = _WIDTHS[_split(path)[0]]
             if not isinstance(curve, Curve):
@@ -137,12 +139,27 @@ class Keyframes(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     def load(cls, path: PathLike) -> Self:
         """Read what `save` wrote."""
         file = decode_document(read_bytes(path), _File, str(path), format=_FORMAT, version=_VERSION)
-        return cls(*(getattr(file, field) for field in cls.__struct_fields__))
+        curves = {}
+        for name, tree in file.curves.items():
+            try:
+                curves[name] = msgspec.convert(tree, Curve)
+            except msgspec.ValidationError as error:
+                raise FormatError(f"{path}: curve {name!r}: {error}") from None
+        try:
+            return cls(file.name, curves, file.events, file.markers, file.length)
+        except InvalidValueError as error:
+            raise FormatError(f"{path}: {error}") from None
 
 
-class _File(Keyframes, frozen=True):
-    format: str = _FORMAT
-    version: int = _VERSION
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    format: str
+    version: int
+    name: str = "clip"
+    curves: dict[str, Any] = {}
+    """Decoded one by one, so that an error can name its curve."""
+    events: tuple[tuple[float, str], ...] = ()
+    markers: tuple[tuple[float, str], ...] = ()
+    length: float | None = None
 
 
 def _track(rig: Skeleton, path: str, spline: Spline) -> Track:

@@ -36,10 +36,11 @@ def read(source: Source) -> Model:
     if not count:
         return Model(skeleton, name=name)
     times = np.arange(count) * abs(motion.frame_time)
+    frames = motion.frames.astype(np.float32)
     tracks = [
-        Track(channel, place, times, values.astype(np.float32))
+        Track(channel, place, times, values)
         for place, joint in enumerate(joints)
-        for channel, values in _channels(joint, motion.frames)
+        for channel, values in _channels(joint, frames)
     ]
     return Model(skeleton, [Clip(skeleton, tracks, name=name, duration=times[-1])], name=name)
 

@@ -61,10 +61,13 @@ def _material(raw: RawMaterial, textures: dict[str, Texture]) -> Material:
 
     cutout = textures.get("opacity") or textures.get("transparency")
     alpha = 1.0 if cutout else _opacity(values)
+    base = _with_alpha(textures.get("color"), cutout)
+    # Tools link a colour image's alpha even on solid bodies, which blending would sort wrongly.
+    masked = cutout is not None and base is textures.get("color")
     return Material(
         raw["name"],
         base_color=(*color("color", 0.8), alpha),
-        base_color_texture=_with_alpha(textures.get("color"), cutout),
+        base_color_texture=base,
         metallic=scalar("metallic", 0.0),
         roughness=scalar("roughness", 0.8),
         metallic_roughness_texture=_packed(textures.get("roughness"), textures.get("metallic")),
@@ -72,7 +75,7 @@ def _material(raw: RawMaterial, textures: dict[str, Texture]) -> Material:
         occlusion_texture=textures.get("occlusion"),
         emissive=color("emissive", 0.0),
         emissive_texture=textures.get("emissive"),
-        alpha_mode="mask" if cutout else "blend" if alpha < 1 else "opaque",
+        alpha_mode="mask" if masked else "blend" if cutout or alpha < 1 else "opaque",
         double_sided=raw["double_sided"],
         unlit=raw["unlit"],
     )

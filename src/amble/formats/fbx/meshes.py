@@ -3,6 +3,7 @@
 import numpy as np
 
 from amble.assets import Material, Mesh
+from amble.formats.allowance import Allowance
 from amble.formats.fbx.contents import RawMesh
 from amble.formats.fbx.materials import Materials
 from amble.formats.fbx.shapes import Shapes
@@ -14,16 +15,20 @@ from amble.support.arrays import Floats, Ints
 class Geometry:
     """One FBX mesh. The nodes that show it share its meshes, unless their materials differ."""
 
-    def __init__(self, raw: RawMesh, binding: Binding | None, materials: Materials) -> None:
+    def __init__(
+        self, raw: RawMesh, binding: Binding | None, materials: Materials, allowance: Allowance
+    ) -> None:
+        self._allowance = allowance
         self._raw, self._binding, self._materials = raw, binding, materials
         self._built: dict[tuple[int, int | None], Mesh] = {}
+        self._slots = np.unique(raw["triangle_materials"]).tolist() or [0]
         self.skin = None if binding is None else binding.skin
-        self.shapes = Shapes(raw)
+        self.shapes = Shapes(raw, allowance)
 
     def meshes(self, materials: list[int]) -> list[Mesh]:
         """A mesh for each material slot in use, given the materials that a node puts in them."""
         meshes = []
-        for slot in np.unique(self._raw["triangle_materials"]).tolist() or [0]:
+        for slot in self._slots:
             key = slot, materials[slot] if slot < len(materials) else None
             if key not in self._built:
                 uv_sets = tuple(name for name, _ in self._raw["uvs"])
@@ -34,6 +39,8 @@ class Geometry:
     def _mesh(self, slot: int, material: Material) -> Mesh:
         raw, binding = self._raw, self._binding
         corners = raw["triangles"].reshape(-1, 3)[raw["triangle_materials"] == slot].ravel()
+        influences = 0 if binding is None else binding.slots.shape[1]
+        self._allowance.spend(len(corners) * (16 + 2 * (len(raw["uvs"]) + influences)))
         attributes = {
             name: flat.reshape(-1, width)[corners]
             for name, flat, width in (

@@ -8,6 +8,7 @@ import numpy as np
 from amble import _native
 from amble.assets import Clip, Model, Part, Track
 from amble.errors import FormatError, warn
+from amble.formats.allowance import Allowance
 from amble.formats.fbx.contents import Contents, RawChannel, RawTake
 from amble.formats.fbx.materials import Materials
 from amble.formats.fbx.meshes import Geometry
@@ -19,37 +20,18 @@ from amble.formats.naming import clip_names
 from amble.formats.source import Source
 from amble.support.files import decode_text
 
-_Sliders = dict[int, list[tuple[int, RawChannel, list[str]]]]
-"""For each blend-shape channel, the joints whose parts have it, and its morph targets' names."""
-
 
 def read(source: Source) -> Model:
     """The whole hierarchy and all that it carries, in metres with Y up. Each take is a clip."""
-    contents = _parse(source.read())
+    data = source.read()
+    contents = _parse(data)
     if contents["repairs"]:
         warn(f"{source.path}: the file is faulty, and read as it is: {contents['repairs'][0]}")
     if any(mesh["dual_quaternion"] for mesh in contents["meshes"]):
         warn(f"{source.path}: it asks for dual-quaternion skinning, and is skinned linearly")
     # Numbers that overflow become infinite, and the assets then refuse them by name.
     with np.errstate(all="ignore"):
-        hierarchy = Hierarchy(contents, source.path.stem)
-        skins, sliders = Skins(hierarchy.joints), _Sliders()
-        parts = _parts(contents, hierarchy, Materials(contents, source), skins, sliders)
-        model = Model(
-            skins.bound(hierarchy.skeleton),
-            parts=parts,
-            skins=skins.finished(),
-            cameras=hierarchy.cameras(),
-            lights=hierarchy.lights(),
-            name=source.path.stem,
-        )
-        names = _clip_names(contents["takes"], model.name)
-        thinner, clips = Thinner(model), []
-        for name, take in zip(names, contents["takes"], strict=True):
-            tracks = list(_tracks(take, hierarchy, sliders))
-            tracks = thinner.thin(tracks, take["frame_rate"], take["rate"])
-            clips.append(Clip(model.skeleton, tracks, name=name, duration=take["duration"]))
-    return model.with_clips(clips)
+        return _Builder(contents, source, Allowance(len(data))).model()
 
 
 def _parse(data: bytes) -> Contents:
@@ -60,24 +42,62 @@ def _parse(data: bytes) -> Contents:
     return cast(Contents, _native.read_fbx(data))
 
 
-def _parts(
-    contents: Contents, hierarchy: Hierarchy, materials: Materials, skins: Skins, sliders: _Sliders
-) -> list[Part]:
-    parts, built = [], dict[int, Geometry]()
-    for place, joint in hierarchy.joints.items():
-        node = contents["nodes"][place]
-        if node["mesh"] is None or not len((raw := contents["meshes"][node["mesh"]])["positions"]):
-            continue
-        if node["mesh"] not in built:
-            built[node["mesh"]] = Geometry(raw, skins.bind(raw, joint), materials)
-        geometry = built[node["mesh"]]
-        meshes = geometry.meshes(node["materials"])
-        name = hierarchy.owner_name(place)
-        parts.append(Part(name, joint, meshes, geometry.skin, geometry.shapes.weights))
-        for channel, names in geometry.shapes.channels:
-            sliders.setdefault(channel["element"], []).append((joint, channel, names))
-    materials.images.report()
-    return parts
+class _Builder:
+    def __init__(self, contents: Contents, source: Source, allowance: Allowance) -> None:
+        self._contents, self._name, self._allowance = contents, source.path.stem, allowance
+        self._hierarchy = Hierarchy(contents, self._name)
+        self._materials = Materials(contents, source)
+        self._skins = Skins(self._hierarchy.joints, allowance)
+        self._geometries: dict[int, Geometry] = {}
+        self._sliders: dict[int, list[tuple[int, RawChannel, list[str]]]] = {}
+        """For each blend-shape channel, the joints whose parts have it, and its targets' names."""
+
+    def model(self) -> Model:
+        hierarchy, takes = self._hierarchy, self._contents["takes"]
+        parts = list(self._parts())
+        self._materials.images.report()
+        model = Model(
+            self._skins.bound(hierarchy.skeleton),
+            parts=parts,
+            skins=self._skins.finished(),
+            cameras=hierarchy.cameras(),
+            lights=hierarchy.lights(),
+            name=self._name,
+        )
+        thinner, clips = Thinner(model), []
+        for name, take in zip(_clip_names(takes, self._name), takes, strict=True):
+            self._allowance.spend(64 * len(model.skeleton))
+            tracks = thinner.thin(list(self._tracks(take)), take["frame_rate"], take["rate"])
+            clips.append(Clip(model.skeleton, tracks, name=name, duration=take["duration"]))
+        return model.with_clips(clips)
+
+    def _parts(self) -> Iterator[Part]:
+        for place, joint in self._hierarchy.joints.items():
+            node = self._contents["nodes"][place]
+            if (mesh := node["mesh"]) is None:
+                continue
+            if not len((raw := self._contents["meshes"][mesh])["positions"]):
+                continue
+            if mesh not in self._geometries:
+                binding = self._skins.bind(raw, joint)
+                self._geometries[mesh] = Geometry(raw, binding, self._materials, self._allowance)
+            geometry = self._geometries[mesh]
+            self._allowance.spend(128 * len(geometry.shapes.weights))
+            for channel, names in geometry.shapes.channels:
+                self._sliders.setdefault(channel["element"], []).append((joint, channel, names))
+            name, meshes = self._hierarchy.owner_name(place), geometry.meshes(node["materials"])
+            yield Part(name, joint, meshes, geometry.skin, geometry.shapes.weights)
+
+    def _tracks(self, take: RawTake) -> Iterator[Track]:
+        for curve in take["curves"]:
+            times, joint = curve["times"], self._hierarchy.joints.get(curve["target"])
+            values = curve["values"].reshape(len(times), -1)
+            if curve["channel"] == "morph":
+                for joint, channel, names in self._sliders.get(curve["target"], ()):
+                    self._allowance.spend(8 * len(times) * len(names))
+                    yield from morph_tracks(joint, channel, names, times, values[:, 0] / 100)
+            elif joint is not None:
+                yield Track(curve["channel"], joint, times, values)
 
 
 def _clip_names(takes: list[RawTake], stem: str) -> list[str]:
@@ -85,14 +105,3 @@ def _clip_names(takes: list[RawTake], stem: str) -> list[str]:
     order = sorted(range(len(takes)), key=lambda place: not takes[place]["curves"])
     names = clip_names([takes[place]["name"] for place in order], stem)
     return [name for _, name in sorted(zip(order, names, strict=True))]
-
-
-def _tracks(take: RawTake, hierarchy: Hierarchy, sliders: _Sliders) -> Iterator[Track]:
-    for curve in take["curves"]:
-        times = curve["times"]
-        values = curve["values"].reshape(len(times), -1)
-        if curve["channel"] == "morph":
-            for joint, channel, names in sliders.get(curve["target"], ()):
-                yield from morph_tracks(joint, channel, names, times, values[:, 0] / 100)
-        elif curve["target"] in hierarchy.joints:
-            yield Track(curve["channel"], hierarchy.joints[curve["target"]], times, values)

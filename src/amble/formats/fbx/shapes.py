@@ -6,25 +6,19 @@ import numpy as np
 
 from amble.assets import MorphTarget, Track
 from amble.assets.skeleton import unique_names
-from amble.errors import FormatError
+from amble.formats.allowance import Allowance
 from amble.formats.fbx.contents import RawChannel, RawMesh, RawShape
 from amble.support.arrays import Floats, Ints, read_only
-
-_MOST_OFFSETS = 1 << 27
 
 
 class Shapes:
     """The blend shapes of one mesh."""
 
-    def __init__(self, mesh: RawMesh) -> None:
+    def __init__(self, mesh: RawMesh, allowance: Allowance) -> None:
+        self._allowance = allowance
         channels = [channel for channel in mesh["channels"] if channel["shapes"]]
         self._count = len(mesh["positions"]) // 3
         self._shapes = [shape for channel in channels for shape in channel["shapes"]]
-        if self._count * len(self._shapes) > _MOST_OFFSETS:
-            raise FormatError(
-                f"{len(self._shapes)} blend shapes on {self._count} vertices are too many; put "
-                "the part that they move in a mesh of its own"
-            )
         self._names = unique_names(name for channel in channels for name in _names(channel))
         names = iter(self._names)
         self.channels = [(each, [next(names) for _ in each["shapes"]]) for each in channels]
@@ -36,6 +30,7 @@ class Shapes:
 
     def targets(self, vertices: Ints) -> list[MorphTarget]:
         """Every target's offsets for `vertices`."""
+        self._allowance.spend(len(self._shapes) * (12 * len(vertices) + self._count))
         return [
             MorphTarget(
                 name,

@@ -5,11 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from amble.assets import Skeleton, Skin
-from amble.errors import FormatError
+from amble.formats.allowance import Allowance
 from amble.formats.fbx.contents import RawMesh
 from amble.support.arrays import Floats, Ints
-
-_MOST_WEIGHTS = 1 << 26
 
 
 class Binding(NamedTuple):
@@ -23,8 +21,8 @@ class Binding(NamedTuple):
 class Skins:
     """The skins of a file. FBX gives each mesh its own; those that agree are merged here."""
 
-    def __init__(self, joints: dict[int, int]) -> None:
-        self._joints = joints
+    def __init__(self, joints: dict[int, int], allowance: Allowance) -> None:
+        self._joints, self._allowance = joints, allowance
         self._skins: list[list[tuple[int, Floats]]] = []
 
     def bind(self, mesh: RawMesh, own_joint: int) -> Binding | None:
@@ -44,7 +42,7 @@ class Skins:
             bone = np.append(bone, np.full(len(loose), len(bones)))
             bones.append((own_joint, np.eye(4)))
         skin, slots = self._merge(bones)
-        return Binding(skin, *_by_vertex(vertex, slots[bone], weight))
+        return Binding(skin, *_by_vertex(vertex, slots[bone], weight, self._allowance))
 
     def _merge(self, bones: list[tuple[int, Floats]]) -> tuple[int, Ints]:
         place = next((i for i, skin in enumerate(self._skins) if _agree(skin, bones)), None)
@@ -84,7 +82,9 @@ def _agree(skin: list[tuple[int, Floats]], bones: list[tuple[int, Floats]]) -> b
     return bool(shared) and all(_same(*pair) for pair in shared)
 
 
-def _by_vertex(vertex: Ints, slot: Ints, weight: Floats) -> tuple[Ints, Floats]:
+def _by_vertex(
+    vertex: Ints, slot: Ints, weight: Floats, allowance: Allowance
+) -> tuple[Ints, Floats]:
     # A bone may list a vertex twice.
     span = int(slot.max()) + 1
     pairs, places = np.unique(vertex * span + slot, return_inverse=True)
@@ -93,10 +93,7 @@ def _by_vertex(vertex: Ints, slot: Ints, weight: Floats) -> tuple[Ints, Floats]:
     (vertex, slot), weight = np.divmod(pairs[order], span), weight[order]
     rank = np.arange(len(vertex)) - np.searchsorted(vertex, vertex)
     shape = int(vertex[-1]) + 1, int(rank.max()) + 1
-    if shape[0] * shape[1] > _MOST_WEIGHTS:
-        raise FormatError(
-            f"a mesh of {shape[0]} vertices has one with {shape[1]} bones; prune them"
-        )
+    allowance.spend(12 * shape[0] * shape[1])
     slots, weights = np.zeros(shape, np.uint32), np.zeros(shape)
     slots[vertex, rank], weights[vertex, rank] = slot, weight
     return slots, weights / weights.sum(1, keepdims=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from amble.assets import Model, Track
-from amble.geometry import normalize
+from amble.geometry import normalize, transform_points
 from amble.geometry.rotations import quat_continuous
 from amble.support.arrays import Floats
 
@@ -19,8 +19,7 @@ class Thinner:
     def __init__(self, model: Model) -> None:
         rig = model.skeleton
         rest = rig.rest_matrices
-        points = model.vertices() if model.parts else rest[:, :3, 3]
-        size = np.linalg.norm(np.ptp(points, axis=0)) or 1.0
+        size = _size(model)
         reach = np.zeros(len(rig) + 1)
         reach[[part.joint for part in model.parts if not part.skinned]] = size
         for joint, parent in reversed(list(enumerate(rig.parents.tolist()))):
@@ -67,6 +66,19 @@ class Thinner:
             return False
         allowed = np.where(np.abs(frames - frames.round()) < 1e-3, _ON_FRAMES, _BETWEEN_FRAMES)
         return bool((self._errors(track, _at(_on_grid(track, rate), track.times)) <= allowed).all())
+
+
+def _size(model: Model) -> float:
+    """About the diagonal of the model's box, without visiting the vertices of every instance."""
+    meshes = {mesh for part in model.parts for mesh in part.meshes}
+    boxes = {mesh: [mesh.positions.min(0), mesh.positions.max(0)] for mesh in meshes}
+    palette = model.pose().palette
+    points = [
+        transform_points(palette[row], boxes[mesh])
+        for part, row in zip(model.parts, model.palette_starts, strict=True)
+        for mesh in part.meshes
+    ] or [model.skeleton.rest_matrices[:, :3, 3]]
+    return float(np.linalg.norm(np.ptp(np.concatenate(points), axis=0))) or 1.0
 
 
 def _on_grid(track: Track, rate: float) -> Track:

@@ -7,6 +7,7 @@ from amble.support.arrays import Floats, Ints
 
 # Ear clipping takes quadratic time. Larger concave polygons become fans.
 _MOST_CORNERS = 2000
+_TRIES_PER_CORNER = 8
 
 
 def triangulate(corners: Floats, sizes: Ints) -> Ints:
@@ -38,17 +39,19 @@ def _flattened(points: Floats, normal: Floats) -> Floats:
 
 
 def _clip_ears(points: Floats) -> list[list[int]]:
-    ring, ears, place, misses = list(range(len(points))), [], 0, 0
+    ring, ears, place = list(range(len(points))), [], 0
+    tries = _TRIES_PER_CORNER * len(points)
     while len(ring) > 3:
-        place %= len(ring)
+        place, tries = place % len(ring), tries - 1
         ear = [ring[place - 1], ring[place], ring[(place + 1) % len(ring)]]
-        # After a whole round with no ear the outline crosses itself, and any cut will do.
-        if misses >= len(ring) or _is_ear(points[ear], points[ring]):
+        # An outline that crosses itself runs out of ears, and then any cut will do.
+        if tries < 0 or _is_ear(points[ear], points[ring]):
             ears.append(ear)
             del ring[place]
-            misses = misses if misses > len(ring) else 0
+            # The corner before may have just become an ear.
+            place -= 1
         else:
-            place, misses = place + 1, misses + 1
+            place += 1
     return [*ears, ring]
 
 
