@@ -6,7 +6,7 @@ from amble.errors import AmbleError, AmbleWarning
 from amble.formats import load, save
 from amble.motion import humanoid_map, mirror, retarget
 from amble.navigation import AgentProfile, Link, NavMesh, Obstacle
-from amble.runtime import Animator, AssetLibrary, Poses, Root
+from amble.runtime import Animator, AssetLibrary, Detail, Poses, Root
 
 __all__ = [
     "AgentProfile",
@@ -19,6 +19,7 @@ __all__ = [
     "BlendDirect",
     "Clip",
     "Controller",
+    "Detail",
     "Link",
     "Mask",
     "Model",

@@ -1,6 +1,7 @@
 //! Sampling, blending, state machines and pose kernels.
 
 pub mod keys;
+pub mod level;
 pub mod machine;
 pub mod pose;
 pub mod rig;

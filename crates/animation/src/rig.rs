@@ -2,6 +2,7 @@
 
 use glam::Affine3A;
 
+use crate::level::Level;
 use crate::transform::{Block, Transform, to_blocks};
 
 /// An affine matrix: three rows of four.
@@ -20,6 +21,8 @@ pub struct Rig {
     pub palette: Vec<(usize, Matrix)>,
     /// The morph weights, and then the named floats, that hold where no clip sets them.
     pub curves: Vec<f32>,
+    /// The first keeps every joint.
+    pub levels: Vec<Level>,
 }
 
 impl Rig {
@@ -29,7 +32,13 @@ impl Rig {
         palette: Vec<(usize, Matrix)>,
         curves: Vec<f32>,
     ) -> Self {
-        Self { parents, rest_blocks: to_blocks(&rest), rest, palette, curves }
+        let levels = vec![Level::new(&parents, &rest, &palette, vec![true; parents.len()])];
+        Self { parents, rest_blocks: to_blocks(&rest), rest, palette, curves, levels }
+    }
+
+    /// Adds the next level of detail.
+    pub fn add_level(&mut self, keeps: Vec<bool>) {
+        self.levels.push(Level::new(&self.parents, &self.rest, &self.palette, keeps));
     }
 
     /// `joint` and its ancestors, from the joint upward.
@@ -40,9 +49,6 @@ impl Rig {
 
     /// The rest pose of `joint` in model space; the identity for `NO_JOINT`.
     pub fn rest_matrix(&self, joint: usize) -> Affine3A {
-        self.lineage(joint).fold(Affine3A::IDENTITY, |below, joint| {
-            let Transform { rotation, translation, scale } = self.rest[joint];
-            Affine3A::from_scale_rotation_translation(scale, rotation, translation) * below
-        })
+        self.lineage(joint).fold(Affine3A::IDENTITY, |below, up| self.rest[up].to_affine() * below)
     }
 }

@@ -1,7 +1,7 @@
 //! Local transforms, one at a time and eight at a time.
 
 use fearless_simd::prelude::*;
-use glam::{DQuat, DVec3, Quat, Vec3};
+use glam::{Affine3A, DQuat, DVec3, Quat, Vec3};
 
 use crate::simd::{LANES, Lanes, Row, each, load};
 
@@ -31,6 +31,10 @@ impl Transform {
             translation: DVec3::from_array(translation).as_vec3(),
             scale: DVec3::from_array(scale).as_vec3(),
         }
+    }
+
+    pub fn to_affine(self) -> Affine3A {
+        Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
     }
 
     #[inline]

@@ -50,12 +50,15 @@ impl Rig {
         palette_joints: Vec<usize>,
         inverse_binds: PyReadonlyArrayDyn<'_, f64>,
         morphs: Vec<f32>,
+        levels: Vec<Vec<bool>>,
     ) -> PyResult<Self> {
         let binds = inverse_binds.as_slice()?.as_chunks::<16>().0.iter();
         let binds = binds.map(|cells| std::array::from_fn(|cell| cells[cell] as f32));
         let parents = parents.into_iter().map(|parent| parent as usize).collect();
         let palette = palette_joints.into_iter().zip(binds).collect();
-        Ok(Self(rig::Rig::new(parents, rest.transforms()?, palette, morphs)))
+        let mut rig = rig::Rig::new(parents, rest.transforms()?, palette, morphs);
+        levels.into_iter().for_each(|keeps| rig.add_level(keeps));
+        Ok(Self(rig))
     }
 
     /// The arrays of a `Pose`, in the order of its fields.

@@ -25,6 +25,7 @@ def convert_model(model: Model, *, scale: float | None = None, up: str | None = 
         old.rotations,
         old.scales,
         inverse_binds=old.inverse_binds,
+        lod=model.skeleton.lod,
         tips=old.tips,
         scale=scale,
         up=up,

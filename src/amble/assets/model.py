@@ -13,6 +13,7 @@ from amble.assets import deform
 from amble.assets.clip import Clip
 from amble.assets.clips import Clips
 from amble.assets.dual_skinning import dual_quaternion_parts
+from amble.assets.lod import LAST_LEVEL
 from amble.assets.parts import Lens, Light, Part, Skin
 from amble.assets.pose import Pose
 from amble.assets.rebind import rebind
@@ -141,7 +142,14 @@ class Model:
         joints, binds = self.palette_binding
         morphs = [weight for part in self.parts for weight in part.morph_weights.tolist()]
         rest = (skeleton.translations, skeleton.rotations, skeleton.scales)
-        return _native.Rig(skeleton.parents.tolist(), rest, joints.tolist(), binds, morphs)
+        levels = [(skeleton.lod >= level).tolist() for level in range(1, LAST_LEVEL + 1)]
+        return _native.Rig(skeleton.parents.tolist(), rest, joints.tolist(), binds, morphs, levels)
+
+    @cached_property
+    def _size(self) -> float:
+        """How far the rest pose reaches from the origin: a character's height."""
+        pose = self.pose()
+        return float(np.linalg.norm(np.vstack([pose.positions, self.vertices(pose)]), axis=1).max())
 
     def _morph_routes(self, clip: Clip) -> list[tuple[int, int]]:
         """Pairs of a curve of `clip` and a morph that it drives.

@@ -1,17 +1,20 @@
 """The joint hierarchy and its rest pose."""
 
-from collections.abc import Iterable, Sequence
+import copy
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from amble.assets.lod import LAST_LEVEL, bone_reaches, derive_lod
 from amble.assets.units import Units
 from amble.errors import InvalidValueError, UnknownNameError, unknown_name
 from amble.geometry.matrices import affine, compose
 from amble.geometry.quaternions import IDENTITY
 from amble.geometry.vectors import normalize
-from amble.support.arrays import Floats, Ints, checked, read_only
+from amble.support.arrays import Floats, Ints, checked, number, read_only
 
 
 def name_hash(name: str) -> int:
@@ -91,6 +94,7 @@ class Skeleton:
         *,
         inverse_binds: ArrayLike | None = None,
         tips: ArrayLike | None = None,
+        lod: ArrayLike | None = None,
         scale: float | None = None,
         up: str | None = None,
     ) -> None:
@@ -119,6 +123,8 @@ class Skeleton:
             binds = units.binds(checked(inverse_binds, "inverse_binds", (count, 4, 4)))
             binds = binds @ compose(rotation=units.turn).T if units.turns else binds
             self.__dict__["inverse_binds"] = read_only(binds[order])
+        if lod is not None:
+            self.__dict__["lod"] = self._checked_lod(checked(lod, "lod", (count,))[order])
         self._places = {name: i for i, name in enumerate(self.names)}
 
     def _unit(self, rotations: Floats) -> Floats:
@@ -128,6 +134,16 @@ class Skeleton:
             raise InvalidValueError(f"the rotation of {name!r} is zero; no turn is (0, 0, 0, 1)")
         # Unit ones are left alone, so that a saved skeleton comes back with the same bits.
         return read_only(np.where(abs(length - 1) < 1e-12, rotations, normalize(rotations)))
+
+    def _checked_lod(self, given: Floats) -> Ints:
+        if not np.isin(given, range(LAST_LEVEL + 1)).all():
+            raise InvalidValueError(f"levels of detail are whole numbers from 0 to {LAST_LEVEL}")
+        levels = given.astype(np.uint8)
+        levels[self.parents < 0] = LAST_LEVEL
+        for joint, parent in reversed(list(enumerate(self.parents.tolist()))):
+            if parent >= 0 and levels[joint] > levels[parent]:
+                levels[parent] = levels[joint]
+        return read_only(levels)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -164,6 +180,30 @@ class Skeleton:
             self.names == other.names
             and all(np.array_equal(getattr(self, each), getattr(other, each)) for each in fields)
         )
+
+    @cached_property
+    def lod(self) -> Ints:
+        """(J,) the last level of detail, 0 to 3, at which each joint is animated.
+
+        Past it the joint holds its rest pose. No joint goes before those below it, and roots stay.
+        """
+        positions = self.rest_matrices[:, :3, 3]
+        reaches = bone_reaches(self.parents, self.rest_matrices, self.tips)
+        return read_only(derive_lod(self.parents, positions, reaches, np.ptp(positions, 0).max()))
+
+    def with_lod(self, levels: Mapping[str, int]) -> Self:
+        """This skeleton with other `lod` entries. Joints above and below follow where they must."""
+        table = self.lod.astype(np.float64)
+        for name, level in levels.items():
+            joint, *below = self.subtree(name)
+            table[joint] = number(level, f"the level of {name!r}")
+            table[below] = np.minimum(table[below], level)
+        return self._with_table(table)
+
+    def _with_table(self, table: Floats) -> Self:
+        edited = copy.copy(self)
+        edited.__dict__["lod"] = self._checked_lod(table)
+        return edited
 
     @cached_property
     def hashes(self) -> NDArray[np.uint64]:

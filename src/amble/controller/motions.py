@@ -13,6 +13,14 @@ class Record(
 ):
     """A part of a controller's description. Its fields are those of the JSON file."""
 
+    def __post_init__(self) -> None:
+        # msgspec leaves a number out of the file only if it is the very object that is the default.
+        fields, defaults = reversed(self.__struct_fields__), reversed(self.__struct_defaults__)
+        for name, default in zip(fields, defaults, strict=False):
+            value = getattr(self, name)
+            if type(default) is type(value) is float and value == default:
+                setattr(self, name, default)
+
 
 class Play(Record, tag="play"):
     """A motion at another speed, or mirrored, inside a tree. A negative speed reverses it."""

@@ -42,7 +42,9 @@ class Scope:
             return NONE
         found = self.program.parameters[self._places[name]].type
         if found not in types:
-            self.fault(where, f"{name!r} is a {found}, and a {' or '.join(types)} is needed here")
+            self.fault(
+                where, f"{name!r} is of type {found}, and {' or '.join(types)} is needed here"
+            )
         return self._places[name]
 
     def conditions(self, when: str | list[str], where: str) -> list[Condition]:

@@ -14,6 +14,7 @@ from amble.controller.machines import RootMotion
 from amble.errors import InvalidValueError, UnknownNameError, unknown_name, warn
 from amble.geometry import quat_from_axis_angle
 from amble.runtime.binding import Binding, Root
+from amble.runtime.detail import Detail
 from amble.runtime.events import Events
 from amble.runtime.population import Population
 from amble.runtime.poses import Poses
@@ -101,13 +102,18 @@ class Animator(Population):
         self.tick += 1
         return self._nothing if reports is None else Events(binding, reports)
 
-    def evaluate(self, out: Poses | None = None) -> Poses:
-        """The characters' poses, in new arrays or in those of `out`. It changes no state."""
+    def evaluate(self, out: Poses | None = None, *, detail: Detail | None = None) -> Poses:
+        """The characters' poses, in new arrays or in those of `out`. It changes no state.
+
+        `detail` poses some characters with fewer joints, or leaves their rows of `out` as they are.
+        """
+        if detail is not None and type(detail) is not Detail:
+            raise InvalidValueError(f"detail= takes an amble.Detail, not {detail!r:.60}")
         if out is None:
             out = Poses(self._binding, self._state)
         elif type(out) is not Poses:
             raise InvalidValueError(f"out= takes what evaluate returned, not {out!r:.60}")
-        out._refresh(self._binding, self._state)
+        out._refresh(self._binding, self._state, detail, self._cuts)
         if self._sinks:
             floats = out.floats
             for track, sink in self._sinks:
@@ -218,7 +224,7 @@ class Animator(Population):
         alone.assign(slice(None), self._state, rows)
         self._binding.native.enter(alone.native, machine, (target, 0.0), rows * 0, times)
         poses = Poses(self._binding, alone)
-        poses._refresh(self._binding, alone)
+        poses._refresh(self._binding, alone, None, self._cuts)
         return poses[0]
 
     def override(self, clips: Mapping[str, Clip | str | None]) -> None:

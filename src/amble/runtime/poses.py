@@ -2,18 +2,22 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from amble import _native
 from amble.assets import Pose
 from amble.errors import UnknownNameError
 from amble.geometry import compose, normalize
 from amble.runtime.binding import Binding
+from amble.runtime.detail import Detail, Schedule
 from amble.runtime.state import State, as_bytes
 from amble.support.arrays import Floats
 from amble.support.memory import check_fits
+
+_PLACEMENT = ("positions", "rotations", "scales")
 
 
 class Poses:
@@ -47,6 +51,8 @@ class Poses:
         self._binding, self._layout = binding, state.native
         # Arrays that are read later come from this copy, whatever the animator has done since.
         self._state = State(state.row, state.count)
+        self._placement: Mapping[str, Floats] = self._state.columns
+        self._schedule: Schedule | None = None
         self.palette = self._allocate("palette")
         self._arrays = {"palette": self.palette}
         self._outputs = self._bind(self._arrays)
@@ -60,16 +66,26 @@ class Poses:
         buffers = [as_bytes(arrays[name]) if name in arrays else None for name in self._shapes]
         return _native.Outputs(buffers, len(self))
 
-    def _refresh(self, binding: Binding, state: State) -> None:
+    def _refresh(
+        self, binding: Binding, state: State, detail: Detail | None, cuts: NDArray[np.uint32]
+    ) -> None:
         if self._layout is not state.native or self._binding is not binding:
             self._fit(binding, state)
-        binding.native.evaluate(state.native, self._state.native, self._outputs)
+        if detail is None:
+            due, self._schedule, self._placement = None, None, self._state.columns
+        else:
+            self._schedule = self._schedule or Schedule(state.count)
+            due = self._schedule.due(detail, cuts[: state.count])
+            # A character that is not posed still moves through the world.
+            self._placement = {name: state[name].copy() for name in _PLACEMENT}
+        binding.native.evaluate(state.native, self._state.native, self._outputs, due)
 
     def _derived(self, *names: str) -> Floats:
         """Compute those of `names` that are missing, and return the first."""
         missing = {name: self._allocate(name) for name in names if name not in self._arrays}
         if missing:
-            self._binding.native.evaluate(None, self._state.native, self._bind(missing))
+            rows = self._schedule.everyone() if self._schedule else None
+            self._binding.native.evaluate(None, self._state.native, self._bind(missing), rows)
             self._arrays |= missing
             self._outputs = self._bind(self._arrays)
         return self._arrays[names[0]]
@@ -127,8 +143,8 @@ class Poses:
     @property
     def world_matrices(self) -> Floats:
         """(N, 4, 4) from each character's model space to the world."""
-        state = self._state
-        return compose(state["positions"], normalize(state["rotations"]), state["scales"][:, None])
+        positions, rotations, scales = (self._placement[name] for name in _PLACEMENT)
+        return compose(positions, normalize(rotations), scales[:, None])
 
     @property
     def world_positions(self) -> Floats:

@@ -5,7 +5,7 @@
 use bytemuck::{Pod, Zeroable};
 
 /// Entries in a frozen blend.
-pub const FROZEN_CAPACITY: usize = 48;
+pub const FROZEN_CAPACITY: usize = 64;
 /// In place of a state or a transition.
 pub const ABSENT: i32 = -1;
 

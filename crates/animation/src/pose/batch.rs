@@ -25,10 +25,17 @@ impl Batch {
 
     /// Transposes the first `count` of eight poses. Spare lanes repeat the last of them.
     #[inline(always)]
-    pub(super) fn gather<S: Simd>(&mut self, simd: S, poses: &[Block], count: usize) {
-        let groups = poses.len() / LANES;
-        for (group, joints) in self.local.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-            let blocks = each!(lane in 8 => &poses[lane.min(count - 1) * groups + group]);
+    pub(super) fn gather<S: Simd>(
+        &mut self,
+        simd: S,
+        groups: &[usize],
+        poses: &[Block],
+        count: usize,
+    ) {
+        let stride = poses.len() / LANES;
+        for &group in groups {
+            let joints = &mut self.local.as_chunks_mut::<LANES>().0[group];
+            let blocks = each!(lane in 8 => &poses[lane.min(count - 1) * stride + group]);
             for component in 0..COMPONENTS {
                 let rows = transpose(each!(lane in 8 => load(simd, &blocks[lane][component])));
                 each!(joint in 8 => rows[joint].store_array(&mut joints[joint][component]));
@@ -36,9 +43,19 @@ impl Batch {
         }
     }
 
+    /// Gives `joints` their rest pose in local space.
+    pub(super) fn rest(&mut self, rig: &Rig, joints: &[usize]) {
+        for &joint in joints {
+            let block = &rig.rest_blocks[joint / LANES];
+            self.local[joint] = block.map(|row| [row[joint % LANES]; LANES]);
+        }
+    }
+
+    /// Works out `joints`, which must rise, in model space.
     #[inline(always)]
-    pub(super) fn compose<S: Simd>(&mut self, simd: S, rig: &Rig) {
-        for (joint, &parent) in rig.parents.iter().enumerate() {
+    pub fn compose<S: Simd>(&mut self, simd: S, rig: &Rig, joints: &[usize]) {
+        for &joint in joints {
+            let parent = rig.parents[joint];
             let mut matrix = to_matrices(simd, Transforms::load(simd, &self.local[joint]));
             if parent != NO_JOINT {
                 matrix = product(simd, &self.model[parent], matrix);

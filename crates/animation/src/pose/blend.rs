@@ -26,6 +26,13 @@ pub struct Fold {
     pub mask: Option<(Vec<Row>, Vec<f32>)>,
 }
 
+/// What the samples and the layers of a plan refer to.
+#[derive(Clone, Copy)]
+pub struct Library<'a> {
+    pub motions: &'a [Motion<'a>],
+    pub folds: &'a [Fold],
+}
+
 #[derive(Clone, Copy)]
 pub struct Sample {
     pub motion: usize,
@@ -101,13 +108,13 @@ impl Blender {
         &mut self,
         simd: S,
         rig: &Rig,
-        motions: &[Motion],
-        folds: &[Fold],
+        groups: &[usize],
+        Library { motions, folds }: Library,
         plan: &Plan,
         lane: usize,
     ) {
-        let groups = rig.rest_blocks.len();
-        let pose = &mut self.poses[lane * groups..][..groups];
+        let stride = rig.rest_blocks.len();
+        let pose = &mut self.poses[lane * stride..][..stride];
         let hides_all_below = |layer: &Stratum| {
             let fold = &folds[layer.fold];
             layer.weight == 1.0 && !fold.additive && fold.mask.is_none()
@@ -122,9 +129,9 @@ impl Blender {
             let mask = fold.mask.as_ref().map(|(joints, _)| &joints[..]);
             let is_base = base == Some(place);
             let target = if is_base { &mut *pose } else { &mut self.layer[..] };
-            mix_joints(simd, motions, samples, mask, target);
+            mix_joints(simd, motions, samples, groups, mask, target);
             if !is_base {
-                fold_joints(simd, pose, &self.layer, fold.additive, mask, layer.weight);
+                fold_joints(simd, pose, &self.layer, fold.additive, groups, mask, layer.weight);
             }
             if !rig.curves.is_empty() {
                 mix_curves(simd, rig, motions, samples, fold.additive, &mut self.layer_curves);
@@ -145,6 +152,7 @@ fn mix_joints<S: Simd>(
     simd: S,
     motions: &[Motion],
     samples: &[Sample],
+    groups: &[usize],
     mask: Option<&[Row]>,
     sum: &mut [Block],
 ) {
@@ -152,11 +160,11 @@ fn mix_joints<S: Simd>(
         let motion = &motions[sample.motion];
         let (moment, weight) = (motion.keys.at(sample.time), splat(simd, sample.weight));
         let root_group = motion.root.as_ref().map_or(usize::MAX, |root| root.joint / LANES);
-        for (group, block) in sum.iter_mut().enumerate() {
+        for &group in groups {
             if is_masked_out(mask, group) {
                 continue;
             }
-            let mut pose = moment.joints(simd, group);
+            let (block, mut pose) = (&mut sum[group], moment.joints(simd, group));
             if let Some(root) = motion.root.as_ref().filter(|_| group == root_group) {
                 let (mut moved, lane) = (Block::default(), root.joint % LANES);
                 pose.store(&mut moved);
@@ -205,11 +213,13 @@ fn fold_joints<S: Simd>(
     pose: &mut [Block],
     layer: &[Block],
     additive: bool,
+    groups: &[usize],
     mask: Option<&[Row]>,
     weight: f32,
 ) {
     let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
-    for (group, (block, over)) in pose.iter_mut().zip(layer).enumerate() {
+    for &group in groups {
+        let (block, over) = (&mut pose[group], &layer[group]);
         if is_masked_out(mask, group) {
             continue;
         }

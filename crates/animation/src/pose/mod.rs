@@ -15,6 +15,7 @@ pub use batch::Batch;
 pub use blend::{Fold, Motion, Plan, Sample, Stratum};
 pub use output::{Outputs, Table};
 
+use crate::level::Level;
 use crate::rig::Rig;
 use crate::simd::{self, LANES};
 
@@ -63,6 +64,11 @@ struct Scratch {
 
 /// Poses the characters in `rows`, which must rise strictly, into those rows of `outputs`.
 pub fn evaluate(rig: &Rig, source: &dyn Source, rows: &[u32], outputs: &Outputs) {
+    evaluate_at(rig, &rig.levels[0], source, rows, outputs);
+}
+
+/// The same, at one of the rig's levels of detail.
+pub fn evaluate_at(rig: &Rig, level: &Level, source: &dyn Source, rows: &[u32], outputs: &Outputs) {
     thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
     assert!(rows.is_sorted_by(|a, b| a < b), "two threads would write one row");
     amble_threads::for_each(rows.len().div_ceil(JOB_ROWS), |job| {
@@ -70,7 +76,9 @@ pub fn evaluate(rig: &Rig, source: &dyn Source, rows: &[u32], outputs: &Outputs)
         SCRATCH.with_borrow_mut(|scratch| {
             scratch.blender.fit(rig);
             scratch.batch.fit(rig);
-            dispatch!(simd::level().1, simd => pose_rows(simd, rig, source, rows, outputs, scratch));
+            dispatch!(simd::level().1, simd => {
+                pose_rows(simd, rig, level, source, rows, outputs, scratch)
+            });
         });
     });
 }
@@ -79,26 +87,31 @@ pub fn evaluate(rig: &Rig, source: &dyn Source, rows: &[u32], outputs: &Outputs)
 fn pose_rows<S: Simd>(
     simd: S,
     rig: &Rig,
+    level: &Level,
     source: &dyn Source,
     rows: &[u32],
     outputs: &Outputs,
     scratch: &mut Scratch,
 ) {
     let Scratch { plan, blender, batch } = scratch;
-    let (motions, folds) = (source.motions(), source.folds());
+    let library = blend::Library { motions: source.motions(), folds: source.folds() };
     for rows in rows.chunks(LANES) {
         for (lane, &row) in rows.iter().enumerate() {
             plan.clear();
             source.plan(row as usize, plan);
-            blender.blend(simd, rig, motions, folds, plan, lane);
+            blender.blend(simd, rig, &level.groups, library, plan, lane);
             // SAFETY: `evaluate` gives each row to one job.
             unsafe { outputs.write_curves(row, blender.curves()) };
         }
-        batch.gather(simd, blender.poses(), rows.len());
+        batch.gather(simd, &level.groups, blender.poses(), rows.len());
         if outputs.needs_model_space() {
-            batch.compose(simd, rig);
+            batch.compose(simd, rig, &level.kept);
+        }
+        if outputs.needs_every_joint() {
+            batch.rest(rig, &level.dropped);
+            batch.compose(simd, rig, &level.dropped);
         }
         // SAFETY: as above.
-        unsafe { outputs.write(simd, rig, batch, rows) };
+        unsafe { outputs.write(simd, level, batch, rows) };
     }
 }

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use fearless_simd::prelude::*;
 
 use super::Batch;
-use crate::rig::Rig;
+use crate::level::{Level, PaletteRow};
 use crate::simd::{LANES, Lanes, Row, each, load, transpose, transpose_four};
 use crate::transform::{ROTATION, SCALE, TRANSLATION};
 
@@ -93,6 +93,12 @@ impl Outputs<'_> {
         self.palette.is_some() || self.matrices.is_some() || self.positions.is_some()
     }
 
+    /// Whether any array has a row for each joint. The palette alone needs only the kept ones.
+    pub(super) fn needs_every_joint(&self) -> bool {
+        let local = [&self.local_translations, &self.local_rotations, &self.local_scales];
+        local.into_iter().chain([&self.matrices, &self.positions]).any(Option::is_some)
+    }
+
     /// # Safety
     /// No other thread may be writing `row`.
     #[inline(always)]
@@ -110,15 +116,31 @@ impl Outputs<'_> {
     /// # Safety
     /// `rows` must be distinct, and no other thread may be writing them.
     #[inline(always)]
-    pub(super) unsafe fn write<S: Simd>(&self, simd: S, rig: &Rig, batch: &Batch, rows: &[u32]) {
+    pub(super) unsafe fn write<S: Simd>(
+        &self,
+        simd: S,
+        level: &Level,
+        batch: &Batch,
+        rows: &[u32],
+    ) {
         let open = |table| -> [&mut [f32]; LANES] {
             // SAFETY: the caller's promise; and each table is opened once.
             each!(lane in 8 => rows.get(lane).map_or(&mut [][..], |&row| unsafe { Table::row(table, row) }))
         };
         let count = rows.len();
         if let Some(mut rows) = self.palette.as_ref().map(open) {
-            for (slot, (joint, bind)) in rig.palette.iter().enumerate() {
-                scatter(batch.bound(simd, *joint, bind), &mut rows[..count], 12 * slot);
+            for (slot, source) in level.palette.iter().enumerate() {
+                match source {
+                    PaletteRow::Bound(joint, bind) => {
+                        scatter(batch.bound(simd, *joint, bind), &mut rows[..count], 12 * slot);
+                    }
+                    PaletteRow::Repeat(earlier) => {
+                        for row in &mut rows[..count] {
+                            let matrices = row.as_chunks_mut::<12>().0;
+                            matrices[slot] = matrices[*earlier];
+                        }
+                    }
+                }
             }
         }
         if let Some(mut rows) = self.matrices.as_ref().map(open) {

@@ -9,7 +9,7 @@ use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use super::outputs::Outputs;
+use super::outputs::{Arrays, Outputs};
 use super::state::{Columns, State, claim};
 use crate::errors::{detached, invalid};
 use crate::keys::Keys;
@@ -59,6 +59,25 @@ fn transaction<'py>(
     });
     let reports = outcome.inspect_err(|_| state.copy_from(backup))?;
     Ok((!reports.is_empty()).then(|| PyBytes::new(py, bytemuck::cast_slice(&reports))))
+}
+
+impl Machine {
+    fn pose(
+        &self,
+        state: &mut Columns,
+        level: usize,
+        due: impl Iterator<Item = usize>,
+        arrays: &mut Arrays,
+    ) {
+        let (rows, rig) = (state.rows(), &self.machine.rig);
+        arrays.rows.clear();
+        for row in due {
+            if rows.alive[row] != 0 { arrays.rows.push(row as u32) } else { arrays.clear_row(row) }
+        }
+        let (outputs, chosen) = arrays.tables();
+        let source = Playing { machine: &self.machine, rows: &rows };
+        pose::evaluate_at(rig, &rig.levels[level], &source, chosen, &outputs);
+    }
 }
 
 #[pymethods]
@@ -156,27 +175,33 @@ impl Machine {
         })
     }
 
-    /// Poses the characters of `kept`, after copying `live` into it if that is given.
+    /// Poses the characters of `kept`, after copying them from `live` if that is given.
+    /// `by_level` has the rows for each level of detail; by default, all are posed in full.
     fn evaluate(
         &self,
         py: Python<'_>,
         live: Option<&State>,
         kept: &State,
         outputs: &Outputs,
+        by_level: Option<Vec<PyReadonlyArray1<'_, isize>>>,
     ) -> PyResult<()> {
         let (kept, arrays) = (&mut *claim(&kept.0)?, &mut *claim(&outputs.0)?);
-        if let Some(live) = live {
-            kept.copy_from(&mut *claim(&live.0)?);
-        }
+        let mut live = live.map(|live| claim(&live.0)).transpose()?;
+        let live = live.as_deref_mut();
+        let Some(by_level) = by_level else {
+            return detached(py, || {
+                live.into_iter().for_each(|live| kept.copy_from(live));
+                self.pose(kept, 0, 0..kept.count, arrays);
+            });
+        };
+        let by_level =
+            by_level.iter().map(|rows| rows.as_slice()).collect::<Result<Vec<_>, _>>()?;
         detached(py, || {
-            let rows = kept.rows();
-            arrays.rows.clear();
-            for (row, &alive) in rows.alive.iter().enumerate() {
-                if alive != 0 { arrays.rows.push(row as u32) } else { arrays.clear_row(row) }
+            let due = by_level.iter().copied().flatten().map(|&row| row as usize..row as usize + 1);
+            live.into_iter().for_each(|live| kept.copy_rows(live, due.clone()));
+            for (level, rows) in by_level.iter().enumerate() {
+                self.pose(kept, level, rows.iter().map(|&row| row as usize), arrays);
             }
-            let (outputs, chosen) = arrays.tables();
-            let source = Playing { machine: &self.machine, rows: &rows };
-            pose::evaluate(&self.machine.rig, &source, chosen, &outputs);
         })
     }
 

@@ -1,8 +1,9 @@
 //! Columns that NumPy owns, held ready for the kernels.
 
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
-use amble_animation::machine::state::{FrozenBlend, LayerState, Rows};
+use amble_animation::machine::state::{FROZEN_CAPACITY, Rows};
 use bytemuck::{Pod, cast_slice_mut};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
@@ -74,17 +75,29 @@ impl Columns {
     /// Copies every row of `source`, which has the same columns.
     pub fn copy_from(&mut self, source: &mut Self) {
         self.count = source.count;
+        self.copy_rows(source, std::iter::once(0..source.count));
+    }
+
+    pub fn copy_rows(
+        &mut self,
+        source: &mut Self,
+        runs: impl Iterator<Item = Range<usize>> + Clone,
+    ) {
+        let count = self.count;
         for (to, from) in self.columns.iter_mut().zip(&mut source.columns).skip(1) {
-            to.cells::<u8>(self.count).copy_from_slice(from.cells(self.count));
+            let width = to.row_bytes;
+            let (to, from) = (to.cells::<u8>(count), from.cells::<u8>(count));
+            for bytes in runs.clone().map(|rows| rows.start * width..rows.end * width) {
+                to[bytes.clone()].copy_from_slice(&from[bytes]);
+            }
         }
         // Frozen blends are large and rarely in use, so only what is in use moves.
-        let [frozen, layers] = source.columns.first_chunk_mut().expect("checked when made");
-        let layers: &[LayerState] = layers.cells(self.count);
-        let blends = self.columns[0].cells::<FrozenBlend>(self.count).iter_mut();
-        for ((to, from), layer) in blends.zip(frozen.cells::<FrozenBlend>(self.count)).zip(layers) {
-            let used = (layer.frozen as usize).min(from.len());
+        let (to, from) = (self.rows().frozen, source.rows());
+        let layers = from.layers.len() / count.max(1);
+        for place in runs.flat_map(|rows| rows.start * layers..rows.end * layers) {
+            let used = (from.layers[place].frozen as usize).min(FROZEN_CAPACITY);
             if used > 0 {
-                to[..used].copy_from_slice(&from[..used]);
+                to[place][..used].copy_from_slice(&from.frozen[place][..used]);
             }
         }
     }
