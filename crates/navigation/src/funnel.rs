@@ -14,6 +14,8 @@ pub struct Corner {
     pub point: DVec2,
     /// The place in the corridor of the polygon that the path goes on in.
     pub next: usize,
+    /// The other end of the opening that the path bends in.
+    pub opposite: DVec2,
 }
 
 impl Mesh {
@@ -25,7 +27,8 @@ impl Mesh {
             .zip(portals.chain([[goal, goal]]))
             .skip_while(|&(_, [left, right])| on_segment(left, right, apex));
         let (next, ends) = portals.next()?;
-        let [mut left, mut right] = ends.map(|point| Corner { point, next });
+        let [mut left, mut right] =
+            [0, 1].map(|end| Corner { point: ends[end], next, opposite: ends[1 - end] });
         for (next, [new_left, new_right]) in portals {
             if side(apex, left.point, new_right) > IN_LINE {
                 return Some(left);
@@ -34,10 +37,10 @@ impl Mesh {
                 return Some(right);
             }
             if side(apex, right.point, new_right) >= 0.0 {
-                right = Corner { point: new_right, next };
+                right = Corner { point: new_right, next, opposite: new_left };
             }
             if side(apex, left.point, new_left) <= 0.0 {
-                left = Corner { point: new_left, next };
+                left = Corner { point: new_left, next, opposite: new_right };
             }
         }
         None

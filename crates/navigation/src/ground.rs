@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 
 use crate::grid::BoxGrid;
+use crate::locate::Place;
 use crate::mesh::Mesh;
 use crate::plane::{box_around, plan, sample_triangle};
 
@@ -39,8 +40,12 @@ impl Mesh {
         Some(self.ground_height(point.xz(), self.position(self.locate(point)?).y))
     }
 
+    pub(crate) fn floor_under(&self, place: Place) -> f64 {
+        self.ground_height(place.point, self.position(place).y)
+    }
+
     /// The floor at `point`, given the height of the baked surface there or nearby.
-    pub(crate) fn ground_height(&self, point: DVec2, surface: f64) -> f64 {
+    fn ground_height(&self, point: DVec2, surface: f64) -> f64 {
         let (lift, height) = (self.tolerances.lift, self.tolerances.height);
         // A floor has headroom, so no other storey lies within half an agent's height of it.
         let (expected, margin) = (surface - lift, (height / 2.0).max(self.tolerances.climb));

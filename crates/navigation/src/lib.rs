@@ -4,6 +4,7 @@
 //! level behaves the same wherever it stands. A `DVec2` is the plan view `(x, z)` of such a point.
 
 mod bake;
+pub mod crowd;
 mod funnel;
 mod grid;
 mod ground;
@@ -16,7 +17,7 @@ mod search;
 mod surface;
 
 pub use bake::{BakeError, Prism, Settings, bake};
-pub use glam::{DVec3, Vec2, Vec3};
+pub use glam::{DVec2, DVec3, Vec2, Vec3};
 pub use links::{Link, Links};
 pub use locate::Place;
 pub use mesh::{Mesh, MeshData, Tolerances};

@@ -10,6 +10,9 @@ use crate::locate::Place;
 use crate::mesh::Mesh;
 use crate::route::Failure;
 
+/// Added for each link taken, so that no route goes to and fro over a free one.
+const TIE_BREAK: f64 = 1e-6;
+
 pub struct Link {
     pub start: Place,
     pub end: Place,
@@ -190,7 +193,7 @@ impl Trip<'_> {
             let Some(cost) = cost.map(f64::from_bits) else {
                 let so_far = before(from).map_or(0.0, |(cost, _)| cost);
                 let walked = so_far + self.walk_length(from, to)?;
-                let cost = walked + self.crossing(to).map_or(0.0, |crossing| crossing.cost);
+                let cost = walked + self.crossing(to).map_or(0.0, |link| link.cost + TIE_BREAK);
                 let bound = (cost + self.crossing(to).map_or(0.0, to_go)).to_bits();
                 queue.push(Reverse(Step { bound, cost: Some(cost.to_bits()), from, to }));
                 continue;

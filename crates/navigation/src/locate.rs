@@ -3,10 +3,13 @@
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
 use crate::mesh::{Mesh, NONE};
-use crate::plane::segments_meet;
+use crate::plane::{segments_meet, side};
+
+/// The most polygons that a look for the nearest wall passes through.
+const ROOM_POLYGONS: usize = 16;
 
 /// A point on the mesh. Its polygon tells apart floors that overlap.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Place {
     pub point: DVec2,
     pub polygon: u32,
@@ -62,6 +65,22 @@ impl Mesh {
             }
         }
         best.map(|place| (place, least))
+    }
+
+    /// How far one can walk from `start` along the unit vector `way`, up to `most`.
+    pub(crate) fn room(&self, start: Place, way: DVec2, most: f64) -> f64 {
+        let (mut polygon, mut walked) = (start.polygon, 0.0);
+        for _ in 0..ROOM_POLYGONS {
+            let exits = self.polygon(polygon).edges().filter_map(|(from, to, other)| {
+                let closing = way.perp_dot(to - from);
+                (closing > 1e-12).then(|| (side(from, to, start.point) / closing, other))
+            });
+            (walked, polygon) = exits.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((0.0, NONE));
+            if polygon == NONE || walked >= most {
+                break;
+            }
+        }
+        walked.clamp(0.0, most)
     }
 
     /// The polygons under a straight walk, or `None` if it leaves the mesh or ends on another floor.

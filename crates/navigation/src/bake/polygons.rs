@@ -44,17 +44,20 @@ pub fn assemble(pieces: &[PolygonNavmesh], field: &CompactHeightfield) -> MeshDa
 fn surfaces(piece: &PolygonNavmesh, field: &CompactHeightfield) -> Vec<Vec<[Vec3; 3]>> {
     let Ok(detail) =
         DetailNavmesh::new(piece, field, SAMPLE_SPACING * field.cell_size, field.cell_height);
-    // Rerecast lifts the surface a further cell, which Recast itself no longer does.
-    let vertices: Vec<_> =
-        detail.vertices.iter().map(|at| at - Vec3::Y * field.cell_height).collect();
     let surface = |(polygon, patch): (_, &rerecast::SubMesh)| {
-        let vertices = &vertices[patch.base_vertex_index as usize..];
+        let vertices = &detail.vertices[patch.base_vertex_index as usize..];
+        let mut vertices = vertices[..patch.vertex_count as usize].to_vec();
+        let corner_count = Iterator::count(polygon);
+        // Rerecast lifts every vertex by a cell. As in Detour, only the sampled ones stay lifted.
+        for corner in &mut vertices[..corner_count] {
+            corner.y -= field.cell_height;
+        }
         let triangles = &detail.triangles[patch.base_triangle_index as usize..];
         let triangles: Vec<[Vec3; 3]> = triangles[..patch.triangle_count as usize]
             .iter()
             .map(|corners| corners.map(|corner| vertices[usize::from(corner)]))
             .collect();
-        let corners = &vertices[..Iterator::count(polygon)];
+        let corners = &vertices[..corner_count];
         let fan: Vec<_> = corners[1..].windows(2).map(|b| [corners[0], b[0], b[1]]).collect();
         // Rerecast marks a height that it could not find with a huge one, and can lose triangles.
         let found = triangles.iter().flatten().all(|corner| corner.y <= field.aabb.max.y);

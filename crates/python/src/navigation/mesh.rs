@@ -1,3 +1,4 @@
+use amble_navigation::crowd::World;
 use amble_navigation::{DVec3, Link, Links, Mesh, MeshData, Tolerances};
 use bytemuck::Pod;
 use numpy::{PyArray1, PyArray2, PyReadonlyArrayDyn};
@@ -27,9 +28,9 @@ const POINTS_PER_JOB: usize = 1024;
 
 #[pyclass(module = "amble._native")]
 pub struct NavMesh {
-    pub mesh: Mesh,
-    pub links: Links,
-    pub origin: DVec3,
+    mesh: Mesh,
+    links: Links,
+    origin: DVec3,
 }
 
 #[pymethods]
@@ -133,6 +134,10 @@ impl NavMesh {
 }
 
 impl NavMesh {
+    pub fn world(&self) -> World<'_> {
+        World { mesh: &self.mesh, links: &self.links, origin: self.origin }
+    }
+
     fn each_point<T: Send>(
         &self,
         points: &Points<'_>,

@@ -1,6 +1,7 @@
-//! Navigation: the bake and the mesh's queries.
+//! Navigation: the bake, the mesh's queries, and crowds.
 
 mod bake;
+mod crowd;
 mod mesh;
 
 use amble_navigation::DVec3;
@@ -29,5 +30,6 @@ fn world_points(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("NAVIGATION_LIBRARIES", amble_navigation::LIBRARIES)?;
     module.add_function(wrap_pyfunction!(bake::bake_navigation, module)?)?;
+    module.add_class::<crowd::Crowd>()?;
     module.add_class::<mesh::NavMesh>()
 }

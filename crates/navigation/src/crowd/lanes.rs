@@ -1,0 +1,80 @@
+//! Keeps agents to the right of oncoming traffic.
+//!
+//! Every shortest path hugs the same corners, so opposing streams would meet head on. An agent that
+//! has met oncoming traffic lately, or walks beside one that has, takes the right of any passage.
+
+use glam::DVec2;
+
+use super::agent::{Agent, State};
+use crate::funnel::Corner;
+use crate::locate::Place;
+use crate::mesh::Mesh;
+use crate::plane::side;
+
+/// The most room that an agent leaves on its left, in radii.
+const LANE: f64 = 4.0;
+/// The share of a narrow passage that it leaves on its left.
+const LEFT_SHARE: f64 = 0.6;
+/// The tangent of the widest angle at which it moves over.
+const SWERVE: f64 = 0.8;
+/// Wariness that is caught from a companion is less by this much, so it dies out with its cause.
+const FADING: f64 = 0.1;
+
+/// How wary `other` makes an agent that is going `way`.
+pub fn warning(state: &State, way: DVec2, other: &State) -> f64 {
+    match other.intent.dot(way) {
+        ..-0.5 if (other.point - state.point).dot(way) > 0.0 => 1.0,
+        0.5.. => other.wary - FADING,
+        _ => 0.0,
+    }
+}
+
+/// `way`, turned towards the agent's lane. `left` is how far it still has to go, at least.
+pub fn keep_lane(
+    mesh: &Mesh,
+    agent: &Agent,
+    corner: Option<Corner>,
+    left: f64,
+    way: DVec2,
+) -> DVec2 {
+    let state = &agent.state;
+    let lane = LANE * state.radius * state.wary;
+    if lane <= 0.0 || left < 2.0 * lane {
+        return way;
+    }
+    let left_turn = corner.filter(|corner| side(state.point, corner.point, corner.opposite) > 0.0);
+    let wide = left_turn.map(|corner| wide_of(mesh, agent, corner, lane));
+    let wide = wide.filter(|&wide| way.perp_dot(wide) > 0.0);
+    let way = wide.map_or(way, |wide| (wide + way * 0.3).normalize_or_zero());
+    let right = way.perp();
+    let on_left = mesh.room(state.place(), -right, lane);
+    if on_left == lane {
+        return way;
+    }
+    let width = on_left + mesh.room(state.place(), right, 2.0 * lane);
+    let short = (width * LEFT_SHARE).min(lane) - on_left;
+    (way + right * ((short / state.radius).clamp(0.0, 1.0) * SWERVE)).normalize_or_zero()
+}
+
+/// The way that passes a corner on the left with room for oncoming agents.
+fn wide_of(mesh: &Mesh, agent: &Agent, corner: Corner, lane: f64) -> DVec2 {
+    let ahead = corner.point - agent.state.point;
+    let right = ahead.normalize_or_zero().perp();
+    let beside =
+        Place { point: corner.point + right * 1e-3, polygon: agent.corridor[corner.next - 1] };
+    (ahead + right * (mesh.room(beside, right, lane / LEFT_SHARE) * LEFT_SHARE)).normalize_or_zero()
+}
+
+/// The tangent of the angle by which an agent going `way` bears right for `other`. Without it,
+/// agents that meet in perfect symmetry would only slow down.
+pub fn swerve(state: &State, way: DVec2, other: &State, gap: f64) -> f64 {
+    let (offset, reach) = (other.point - state.point, state.radius + other.radius);
+    // Positive when the other is to the agent's right, where bearing right would cut across it.
+    let aside = way.perp_dot(offset) / reach;
+    let meeting = offset.dot(way) > 0.0 && other.intent.dot(way) < 0.5;
+    if meeting && (-1.0..0.3).contains(&aside) && other.point.distance(state.goal) > reach {
+        SWERVE * reach / (reach + gap.max(0.0))
+    } else {
+        0.0
+    }
+}

@@ -1,0 +1,171 @@
+//! Agents that walk the mesh to their goals and avoid each other.
+//!
+//! A step depends only on the agents' state. Nothing in it depends on the number of threads, on
+//! which rows an environment has so long as their order is kept, or on any other environment.
+
+mod agent;
+mod avoidance;
+mod corridor;
+mod crossing;
+mod lanes;
+mod motion;
+mod neighbours;
+mod orders;
+mod planning;
+mod snapshot;
+mod steering;
+
+use std::sync::{Mutex, PoisonError};
+
+use glam::{DVec2, DVec3};
+
+use self::agent::status::*;
+pub use self::agent::{Agent, State};
+use self::avoidance::Avoider;
+use self::neighbours::Neighbourhood;
+use self::steering::{Decision, Gatherings, Steering, gathering_of};
+use crate::links::{Crossing, Links};
+use crate::mesh::{Mesh, NONE};
+
+/// A longer step is taken in parts, in seconds.
+const LONGEST_STEP: f64 = 0.051;
+const AGENTS_PER_JOB: usize = 256;
+
+pub struct World<'a> {
+    pub mesh: &'a Mesh,
+    pub links: &'a Links,
+    /// Where the mesh's space starts, in the world's.
+    pub origin: DVec3,
+}
+
+impl World<'_> {
+    /// An agent's goal on the floor, in world space.
+    pub fn goal_of(&self, state: &State) -> Option<DVec3> {
+        (state.goal_polygon != NONE).then(|| state.goal_position() + self.origin)
+    }
+
+    fn crossing(&self, state: &State) -> &Crossing {
+        &self.links.crossings[state.crossing as usize]
+    }
+
+    /// Where an agent's corridor ends.
+    fn end_of(&self, state: &State) -> DVec2 {
+        if state.crossing == NONE { state.goal } else { self.crossing(state).entry.point }
+    }
+}
+
+pub struct Limits {
+    /// Metres a second, each second.
+    pub acceleration: f64,
+    /// Degrees a second.
+    pub turn_rate: f64,
+    /// Scales the planning that one step may do.
+    pub planning: f64,
+}
+
+/// What the agents' animations have to say about a step.
+pub trait Animation: Sync {
+    /// How far root motion takes an agent in plan view, if that leads.
+    fn carried(&self, row: usize) -> Option<DVec2>;
+    /// The seconds that an agent's animation for a link takes, if it has one.
+    fn crossing_time(&self, row: usize, link: u32) -> Option<f64>;
+}
+
+pub struct Crowd {
+    pub agents: Vec<Agent>,
+    pub limits: Limits,
+    /// For each link, whether it may be taken.
+    pub open: Vec<bool>,
+}
+
+impl Crowd {
+    /// Advances by `dt` seconds. Returns the row and the link of each agent that set out over one.
+    pub fn step(&mut self, world: &World, animation: &impl Animation, dt: f64) -> Vec<[u32; 2]> {
+        let mut started = Vec::new();
+        let parts = (dt / LONGEST_STEP).ceil();
+        if parts > 0.0 {
+            self.track_unsteered(world, dt);
+        }
+        for _ in 0..parts as usize {
+            self.plan(world);
+            let (decisions, pairs) = self.decide(world, dt / parts);
+            self.advance(world, animation, &decisions, &pairs, dt / parts, parts);
+            let at_link =
+                |&row: &usize| decisions[row].done && self.agents[row].state.status == WALKING;
+            let ready: Vec<usize> = (0..self.agents.len()).filter(at_link).collect();
+            self.start_crossings(world, &ready, &mut started);
+        }
+        for agent in &mut self.agents {
+            agent.show(world);
+        }
+        started
+    }
+
+    /// Every agent's decision, and the pairs that are near enough to collide.
+    fn decide(&self, world: &World, dt: f64) -> (Vec<Decision>, Vec<[usize; 2]>) {
+        let agents = &self.agents[..];
+        let neighbourhood = Neighbourhood::new(agents, 0.95 * world.mesh.tolerances.height);
+        let mut gatherings = Gatherings::new();
+        for agent in agents.iter().filter(|agent| agent.state.status == ARRIVED) {
+            *gatherings.entry(gathering_of(&agent.state)).or_default() +=
+                agent.state.radius.powi(2);
+        }
+        let steering =
+            Steering { world, limits: &self.limits, agents, gatherings: &gatherings, dt };
+        let jobs = amble_threads::map(agents.len().div_ceil(AGENTS_PER_JOB), |job| {
+            let (mut near, mut avoider, mut pairs) = (Vec::new(), Avoider::default(), Vec::new());
+            let decide = |row: usize| {
+                let state = &agents[row].state;
+                if !state.is_afoot() {
+                    return Decision::default();
+                }
+                neighbourhood.nearest(row, state, &mut near);
+                let close = near.iter().take_while(|neighbour| neighbour.gap < 2.0 * state.radius);
+                pairs.extend(close.map(|neighbour| [row, neighbour.row]));
+                steering.decide(row, &near, &mut avoider)
+            };
+            let rows = job * AGENTS_PER_JOB..agents.len().min((job + 1) * AGENTS_PER_JOB);
+            (rows.map(decide).collect::<Vec<_>>(), pairs)
+        });
+        let (decisions, pairs): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
+        (decisions.concat(), pairs.concat())
+    }
+
+    fn advance(
+        &mut self,
+        world: &World,
+        animation: &impl Animation,
+        decisions: &[Decision],
+        pairs: &[[usize; 2]],
+        dt: f64,
+        parts: f64,
+    ) {
+        let limits = &self.limits;
+        let before: Vec<DVec2> = self.agents.iter().map(|agent| agent.state.point).collect();
+        for_each_agent(&mut self.agents, |row, agent| {
+            if agent.state.status == CROSSING {
+                let seconds = animation.crossing_time(row, world.crossing(&agent.state).link);
+                agent.cross(world, limits, seconds, dt);
+            } else if agent.state.is_afoot() {
+                let carried = animation.carried(row).map(|whole| whole / parts);
+                agent.act(world, limits, &decisions[row], carried, dt);
+            }
+        });
+        motion::separate(world.mesh, &mut self.agents, pairs);
+        for_each_agent(&mut self.agents, |row, agent| {
+            if agent.state.is_afoot() {
+                agent.find_footing(world.mesh, before[row], dt);
+            }
+        });
+    }
+}
+
+fn for_each_agent(agents: &mut [Agent], work: impl Fn(usize, &mut Agent) + Sync) {
+    let jobs: Vec<_> = agents.chunks_mut(AGENTS_PER_JOB).map(Mutex::new).collect();
+    amble_threads::for_each(jobs.len(), |job| {
+        let mut agents = jobs[job].lock().unwrap_or_else(PoisonError::into_inner);
+        for (row, agent) in (job * AGENTS_PER_JOB..).zip(agents.iter_mut()) {
+            work(row, agent);
+        }
+    });
+}

@@ -1,0 +1,154 @@
+//! Carries out an agent's decision within its limits, and keeps bodies apart.
+
+use glam::DVec2;
+
+use super::agent::{Agent, State, status::*};
+use super::steering::Decision;
+use super::{Limits, World};
+use crate::mesh::{Mesh, NONE};
+
+/// The share of the angle that is left which an agent turns through in a second.
+const TURN_GAIN: f64 = 10.0;
+/// The seconds of free walking that end a jam.
+const CLEAR_TIME: f64 = 0.7;
+/// The seconds in which an agent becomes wary of oncoming traffic, and for which it stays so.
+const WARY_IN: f64 = 0.5;
+const WARY_FOR: f64 = 6.0;
+/// The metres a second at which feet rise or drop to meet a step.
+const STEP_SPEED: f64 = 1.5;
+/// Bodies may overlap by this share of a radius before they are pushed apart.
+const SQUEEZE: f64 = 0.25;
+const MOST_PUSHES: usize = 24;
+
+impl Agent {
+    /// `carried` is how far root motion takes the agent, if that leads.
+    pub(super) fn act(
+        &mut self,
+        world: &World,
+        limits: &Limits,
+        decision: &Decision,
+        carried: Option<DVec2>,
+        dt: f64,
+    ) {
+        let state = &mut self.state;
+        (state.intent, state.rank) = (decision.intent, decision.rank);
+        state.wary = decision.wary.clamp(state.wary - dt / WARY_FOR, state.wary + dt / WARY_IN);
+        state.making_way = decision.making_way.into();
+        let change = decision.velocity - state.velocity;
+        state.velocity += change.clamp_length_max(limits.acceleration * dt);
+        // In a jam the velocity wavers, so a slow agent faces mostly where it means to go.
+        state.turn_to(state.velocity + decision.intent * (0.3 * state.max_speed), limits, dt);
+        let (from, step) = (state.point, carried.unwrap_or(state.velocity * dt));
+        if step != DVec2::ZERO {
+            self.slide(world.mesh, step);
+            if carried.is_none() && self.state.point != from + step {
+                self.state.velocity =
+                    ((self.state.point - from) / dt).clamp_length_max(step.length() / dt);
+            }
+        }
+        self.state.note_progress(decision, (self.state.point - from) / dt, dt);
+        self.rest_or_return(decision);
+        if self.state.strayed > 0 && self.state.resting == 0 {
+            self.rejoin(world.mesh, world.end_of(&self.state));
+        }
+    }
+
+    fn rest_or_return(&mut self, decision: &Decision) {
+        let state = &mut self.state;
+        if decision.done && state.crossing == NONE {
+            state.status = ARRIVED;
+            state.rest();
+        } else if state.status == ARRIVED && !decision.making_way && state.velocity == DVec2::ZERO {
+            let anchor = DVec2::new(state.anchor.x, state.anchor.z);
+            if state.point.distance(anchor) > state.radius / 2.0 {
+                state.resting = 0;
+            }
+        }
+    }
+
+    /// Brings the feet to the floor: at once on a slope, and smoothly over a step.
+    pub(super) fn find_footing(&mut self, mesh: &Mesh, from: DVec2, dt: f64) {
+        let state = &mut self.state;
+        let most = (STEP_SPEED * dt).max(2.0 * state.point.distance(from));
+        state.y = mesh.floor_under(state.place()).clamp(state.y - most, state.y + most);
+    }
+}
+
+impl State {
+    /// Uses no trigonometry, whose last bits differ between platforms.
+    pub(super) fn turn_to(&mut self, target: DVec2, limits: &Limits, dt: f64) {
+        let Some(target) = target.try_normalize() else {
+            self.turn_rate = 0.0;
+            return;
+        };
+        let (sine, cosine) = (self.facing.perp_dot(target), self.facing.dot(target));
+        // The tangent of half the angle.
+        let whole = if cosine > -0.999 { sine / (1.0 + cosine) } else { 50.0 * sine.signum() };
+        let most = limits.turn_rate.to_radians() * dt / 2.0;
+        let half = (whole * (TURN_GAIN * dt).min(1.0)).clamp(-most, most);
+        self.facing = DVec2::new(1.0 - half * half, 2.0 * half).rotate(self.facing).normalize();
+        // From x towards z is a turn to the right.
+        self.turn_rate = -(2.0 * half / dt).to_degrees();
+    }
+
+    fn note_progress(&mut self, decision: &Decision, moved: DVec2, dt: f64) {
+        if self.resting == 1 {
+            return;
+        }
+        let made = moved.dot(decision.intent);
+        let held_up = decision.making_way
+            || decision.pressing
+            || (decision.crowded && made < 0.8 * decision.pace);
+        self.free = if held_up { 0.0 } else { (self.free + dt).min(CLEAR_TIME) };
+        if self.free == CLEAR_TIME {
+            (self.jammed, self.claim) = (0.0, 0.0);
+        } else if self.jammed > 0.0 {
+            // Those who are getting through pull ahead, so that a narrow way is not turned round
+            // while they are in it.
+            let advancing = !decision.making_way && made > 0.4 * decision.pace;
+            let urgency = if decision.nearly_there {
+                10.0
+            } else if advancing {
+                3.0
+            } else {
+                1.0
+            };
+            (self.jammed, self.claim) = (self.jammed + dt, self.claim + urgency * dt);
+        } else if held_up && made < 0.4 * decision.pace {
+            // Agents that jam in the same step still need an order, whichever rows they are in.
+            let lot = self.point.dot(DVec2::new(12.9898, 78.233)).fract().abs();
+            (self.jammed, self.claim) = (dt, lot / 10.0);
+        }
+    }
+}
+
+/// Pushes apart those of `pairs` that overlap too far. It leaves all others exactly as they are,
+/// so extra rounds for one environment's sake change nothing in another.
+pub fn separate(mesh: &Mesh, agents: &mut [Agent], pairs: &[[usize; 2]]) {
+    for _ in 0..MOST_PUSHES {
+        let mut pushed = false;
+        for &rows in pairs {
+            let Ok([first, second]) = agents.get_disjoint_mut(rows) else { continue };
+            let (a, b) = (&first.state, &second.state);
+            let (offset, slack) = (b.point - a.point, SQUEEZE * a.radius.min(b.radius));
+            let least = a.radius + b.radius - slack;
+            if offset.length_squared() >= least * least {
+                continue;
+            }
+            // Facing gives a way apart for two on one point, and tilts a pile out of a line.
+            let tilt = (a.facing + a.facing.perp() * (b.point.x * 977.0).fract()) * 1e-3;
+            let way = (offset + tilt).normalize_or(DVec2::X);
+            let shares = if b.is_afoot() { 2.0 } else { 1.0 };
+            let push = way * ((least - offset.length() + slack / 4.0) / shares);
+            for (agent, push) in [(first, -push), (second, push)] {
+                if agent.state.is_afoot() {
+                    agent.slide(mesh, push);
+                }
+            }
+            pushed = true;
+        }
+        if !pushed {
+            return;
+        }
+    }
+}

@@ -1,0 +1,207 @@
+use amble_navigation::crowd::{self, Agent, Animation, Limits, State, World};
+use amble_navigation::{DVec2, DVec3};
+use numpy::{PyArray1, PyReadonlyArrayDyn};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use super::mesh::NavMesh;
+use super::rows;
+use crate::errors::{detached, invalid, malformed};
+
+type Numbers<'py> = PyReadonlyArrayDyn<'py, f64>;
+type Rows<'py> = PyReadonlyArrayDyn<'py, i64>;
+
+#[pyclass(module = "amble._native")]
+pub struct Crowd {
+    mesh: Py<NavMesh>,
+    crowd: crowd::Crowd,
+}
+
+/// Either list may be empty, where no animator has anything to say.
+struct Animators<'a> {
+    /// For each agent; NaN where the agent leads.
+    carried: &'a [DVec2],
+    /// For each agent, which animator has it.
+    owners: &'a [i64],
+    /// For each animator and link; NaN where it has no animation for the link.
+    crossing_times: &'a [f64],
+    links: usize,
+}
+
+impl Animation for Animators<'_> {
+    fn carried(&self, row: usize) -> Option<DVec2> {
+        self.carried.get(row).copied().filter(|step| step.is_finite())
+    }
+
+    fn crossing_time(&self, row: usize, link: u32) -> Option<f64> {
+        let place = *self.owners.get(row)? as usize * self.links + link as usize;
+        self.crossing_times.get(place).copied().filter(|seconds| seconds.is_finite())
+    }
+}
+
+#[pymethods]
+impl Crowd {
+    #[new]
+    fn new(
+        mesh: Py<NavMesh>,
+        acceleration: f64,
+        turn_rate: f64,
+        planning: f64,
+        links: usize,
+    ) -> Self {
+        let limits = Limits { acceleration, turn_rate, planning };
+        Self { mesh, crowd: crowd::Crowd { agents: Vec::new(), limits, open: vec![true; links] } }
+    }
+
+    fn __len__(&self) -> usize {
+        self.crowd.agents.len()
+    }
+
+    fn resize(&mut self, count: usize) {
+        self.crowd.agents.resize(count, Agent::absent());
+    }
+
+    fn set_open(&mut self, open: Vec<bool>, replan: bool) {
+        if replan { self.crowd.set_open(open) } else { self.crowd.open = open }
+    }
+
+    fn remove(&mut self, chosen: Rows<'_>) -> PyResult<()> {
+        self.each(&chosen, |_, _, agent| *agent = Agent::absent())
+    }
+
+    fn place(&mut self, chosen: Rows<'_>, positions: Numbers<'_>) -> PyResult<()> {
+        let positions: &[DVec3] = rows(&positions)?;
+        self.each(&chosen, |world, index, agent| agent.place(world, positions[index]))
+    }
+
+    fn go_to(&mut self, chosen: Rows<'_>, goals: Option<Numbers<'_>>) -> PyResult<()> {
+        let goals: Option<&[DVec3]> = goals.as_ref().map(rows).transpose()?;
+        self.each(&chosen, |world, index, agent| agent.go_to(world, goals.map(|all| all[index])))
+    }
+
+    fn follow_caller(
+        &mut self,
+        chosen: Rows<'_>,
+        positions: Numbers<'_>,
+        rotations: PyReadonlyArrayDyn<'_, f32>,
+    ) -> PyResult<()> {
+        let (positions, rotations): (&[DVec3], &[[f32; 4]]) =
+            (rows(&positions)?, rows(&rotations)?);
+        self.each(&chosen, |world, index, agent| {
+            agent.follow_caller(world, positions[index], rotations[index]);
+        })
+    }
+
+    fn set(&mut self, name: &str, chosen: Rows<'_>, values: Numbers<'_>) -> PyResult<()> {
+        let set: fn(&World, &mut Agent, f64) = match name {
+            "radius" => |_, agent, value| agent.state.radius = value,
+            "max_speed" => |_, agent, value| agent.state.max_speed = value,
+            "environment" => |_, agent, value| agent.state.environment = value as u32,
+            "steered" => |world, agent, value| agent.set_steered(world, value != 0.0),
+            _ => return Err(invalid(format!("agents have no setting {name}"))),
+        };
+        let values: &[f64] = rows(&values)?;
+        self.each(&chosen, |world, index, agent| set(world, agent, values[index]))
+    }
+
+    /// One field of every agent, flattened.
+    fn column<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let mesh = self.mesh.borrow(py);
+        let world = mesh.world();
+        let values = match name {
+            "position" => self.gather(|state| state.shown.to_array()),
+            "rotation" => self.gather(|state| state.shown_rotation.map(f64::from)),
+            "velocity" => self.gather(|state| [state.velocity.x, 0.0, state.velocity.y]),
+            "goal" => self.gather(|state| world.goal_of(state).unwrap_or(DVec3::NAN).to_array()),
+            "speed" => self.gather(|state| [state.velocity.length()]),
+            "forward_speed" => self.gather(|state| [state.velocity.dot(state.facing).max(0.0)]),
+            "turn_rate" => self.gather(|state| [state.turn_rate]),
+            "radius" => self.gather(|state| [state.radius]),
+            "max_speed" => self.gather(|state| [state.max_speed]),
+            "environment" => self.gather(|state| [state.environment.into()]),
+            "status" => self.gather(|state| [state.status.into()]),
+            _ => return Err(invalid(format!("agents have no field {name}"))),
+        };
+        Ok(PyArray1::from_vec(py, values))
+    }
+
+    fn step(
+        &mut self,
+        dt: f64,
+        carried: Numbers<'_>,
+        owners: Rows<'_>,
+        crossing_times: Numbers<'_>,
+    ) -> PyResult<Vec<[u32; 2]>> {
+        let py = carried.py();
+        let animators = Animators {
+            carried: rows(&carried)?,
+            owners: rows(&owners)?,
+            crossing_times: rows(&crossing_times)?,
+            links: self.crowd.open.len(),
+        };
+        let mesh = self.mesh.borrow(py);
+        let (world, crowd) = (mesh.world(), &mut self.crowd);
+        detached(py, || crowd.step(&world, &animators, dt))
+    }
+
+    fn snapshot<'py>(&mut self, chosen: Rows<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        let mut bytes = Vec::new();
+        let agents = self.picked(&chosen)?;
+        agents.iter().for_each(|&row| self.crowd.agents[row].write(&mut bytes));
+        Ok(PyBytes::new(chosen.py(), &bytes))
+    }
+
+    /// Reads `count` agents into `chosen` rows, or in place of all. With `dry_run`, only checks.
+    fn restore(
+        &mut self,
+        py: Python<'_>,
+        mut bytes: &[u8],
+        count: usize,
+        chosen: Option<Rows<'_>>,
+        dry_run: bool,
+    ) -> PyResult<()> {
+        let mesh = self.mesh.borrow(py);
+        let read: Option<Vec<_>> =
+            (0..count).map(|_| Agent::read(&mesh.world(), &mut bytes)).collect();
+        let read = read.filter(|_| bytes.is_empty());
+        let read = read.ok_or_else(|| malformed("the snapshot's agents do not fit this mesh"))?;
+        match chosen {
+            _ if dry_run => {}
+            None => self.crowd.agents = read,
+            Some(chosen) => {
+                for (row, agent) in self.picked(&chosen)?.into_iter().zip(read) {
+                    self.crowd.agents[row] = agent;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Crowd {
+    fn picked(&self, chosen: &Rows<'_>) -> PyResult<Vec<usize>> {
+        let row = |&row: &i64| usize::try_from(row).ok().filter(|&row| row < self.__len__());
+        let picked: Option<Vec<usize>> = rows(chosen)?.iter().map(row).collect();
+        picked.ok_or_else(|| invalid("a row is out of range"))
+    }
+
+    /// Calls `change` with each chosen agent and its place among the chosen.
+    fn each(
+        &mut self,
+        chosen: &Rows<'_>,
+        change: impl Fn(&World, usize, &mut Agent) + Sync,
+    ) -> PyResult<()> {
+        let (picked, mesh) = (self.picked(chosen)?, self.mesh.borrow(chosen.py()));
+        let (world, agents) = (mesh.world(), &mut self.crowd.agents);
+        detached(chosen.py(), || {
+            for (index, &row) in picked.iter().enumerate() {
+                change(&world, index, &mut agents[row]);
+            }
+        })
+    }
+
+    fn gather<const N: usize>(&self, field: impl Fn(&State) -> [f64; N]) -> Vec<f64> {
+        let values: Vec<_> = self.crowd.agents.iter().map(|agent| field(&agent.state)).collect();
+        values.into_flattened()
+    }
+}
