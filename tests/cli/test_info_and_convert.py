@@ -7,24 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import amble
-from amble.cli import main
 from amble.samples import mannequin
 from tests import corpus
 from tests.rigs import chain, slide
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs a command in a folder that holds hero.glb. Gives its status and all that it printed."""
-    monkeypatch.chdir(tmp_path)
-    amble.save(mannequin(), "hero.glb")
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main([str(each) for each in arguments])
-        return stop.value.code, "".join(capsys.readouterr())
-
-    return run
 
 
 def test_info_as_json(run):

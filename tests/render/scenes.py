@@ -19,9 +19,9 @@ FOV = np.degrees(2 * np.arctan(0.5))
 FRONT = Camera.look_at((0, 0, 4), (0, 0, 0), FOV)
 
 
-def void(size=SIZE, taa=False, msaa=False, **environment):
+def void(size=SIZE, taa=False, **environment):
     """A renderer with a black backdrop."""
-    return Renderer(size, size, taa, msaa=msaa, environment=Environment(**BLACK_VOID | environment))
+    return Renderer(size, size, taa, environment=Environment(**BLACK_VOID | environment))
 
 
 def pixel(x, y):

@@ -169,9 +169,16 @@ def test_taa_converges_on_a_still_scene():
     assert smoothed < 0.35 * plain
 
 
+def test_supersampling_averages_a_larger_picture():
+    subjects, camera, _ = runner()
+    large = Renderer(48, 48).render(subjects, camera).color.reshape(16, 3, 16, 3, 4).mean((1, 3))
+    small = Renderer(16, 16, supersample=3).render(subjects, camera).color
+    np.testing.assert_allclose(small, large, atol=1.5)
+
+
 def test_antialiasing_never_touches_the_labels():
     prop, frames = Placed(rigid(square()), rotation=turn(Z, 20), ids=0), []
-    for options in ({}, {"taa": True}, {"msaa": True}):
+    for options in ({}, {"taa": True}, {"supersample": 2}):
         renderer = Renderer(SIZE, SIZE, **options)
         frames.append([renderer.render(prop, FRONT) for _ in range(3)][-1])
     for smoothed in frames[1:]:

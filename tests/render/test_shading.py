@@ -166,6 +166,21 @@ def test_a_caster_out_of_view_shades_the_ground_where_it_should(scale):
     assert np.ptp(renderer.render(roof, camera).color[..., 0]) < 15
 
 
+def test_shadows_near_the_camera_stay_sharp_in_a_large_scene():
+    slats = Placed(rigid(square()), [(-0.3, 1, 0), (0.3, 1, 0)], turn(X, -90), (0.1, 1, 1))
+    hills = Placed(rigid(square()), [(x, 1, -55) for x in range(-60, 61, 20)])
+    camera = Camera.look_at((0, 0.8, 2), (0, 0, 0), 90)
+    alone, among = (
+        void(ground=0.0, sun_direction=(0, -1, 0.01))
+        .render(each, camera)
+        .color[28:, :, 0]
+        .astype(int)
+        for each in ([slats], [slats, hills])
+    )
+    assert np.ptp(alone) > 60
+    assert np.abs(among - alone).max() < 10
+
+
 def test_far_from_the_origin_the_picture_is_the_same():
     def picture(place):
         animator = amble.Animator(mannequin(), "Walk")

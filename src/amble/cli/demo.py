@@ -30,7 +30,7 @@ _LANES = [
 def demo(
     output: Output = None,
     frames: Frames = None,
-    size: Size = "800x450",
+    size: Size = "768x432",
     fps: Fps = 25.0,
     taa: Taa = False,
 ) -> None:
@@ -103,5 +103,5 @@ def _show() -> Show:
         Environment(sun_direction=(0.66, -0.6, -0.45), ground_color=(0.25, 0.37, 0.12), scale=1.2),
         Orbit(np.array([0.0, 1.0, 1.2]), 11.8, pitch=11.5, fov=35.0),
         laps.step,
-        seconds=5.0,
+        seconds=3.2,
     )

@@ -65,7 +65,7 @@ def present(
         if show.keyboard and (change := show.keyboard.press(key)):
             print(printable(change), flush=True)
 
-    renderer = Renderer(*size, taa, msaa=not taa, environment=show.environment)
+    renderer = Renderer(*size, taa, supersample=1 if taa else 2, environment=show.environment)
     if output is None:
         obstacle = window_obstacle()
         if obstacle is None:

@@ -110,13 +110,10 @@ class Gpu:
             start += len(each)
         return self.buffer(packed, "UNIFORM")
 
-    def target(
-        self, size: tuple[int, int], format: str, samples: int = 1, layers: int = 1
-    ) -> wgpu.GPUTextureView:
-        """An image that passes draw to and, unless it is multisampled, read from."""
-        usage = "RENDER_ATTACHMENT" + ("|TEXTURE_BINDING|COPY_SRC" if samples == 1 else "")
+    def target(self, size: tuple[int, int], format: str, layers: int = 1) -> wgpu.GPUTextureView:
+        """An image that passes draw to and read from."""
         texture = self.device.create_texture(
-            size=(*size, layers), format=format, usage=usage, sample_count=samples
+            size=(*size, layers), format=format, usage="RENDER_ATTACHMENT|TEXTURE_BINDING|COPY_SRC"
         )
         return texture.create_view(dimension="2d" if layers == 1 else "2d-array")
 

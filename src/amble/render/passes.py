@@ -38,34 +38,35 @@ class Passes:
 
     def labels(self, targets: Sequence[wgpu.GPUTextureView], depth: wgpu.GPUTextureView) -> None:
         """Motion, depth, normals and ids at the exact centre of each pixel."""
-        render = self._begin([attachment(target) for target in targets], depth, self._view)
+        render = self._begin([_attachment(target) for target in targets], depth, self._view)
         self._surfaces(render, "labels", [*self._draws.solid, *self._draws.blended])
-        cover(render, self._pipelines.backdrop("labels", 1))
+        _cover(render, self._pipelines.backdrop("labels"))
         render.end()
 
     def color(
         self,
         target: wgpu.GPUTextureView,
-        multisampled: wgpu.GPUTextureView | None,
         depth: wgpu.GPUTextureView,
         shadow_map: wgpu.GPUTextureView,
         lamps: Floats,
     ) -> None:
         """The lit picture. `lamps` is (L, 4, 4), with positions less the eye."""
-        pipelines, samples = self._pipelines, depth.texture.sample_count
+        pipelines = self._pipelines
         never_empty = np.concatenate([lamps, np.zeros((1, 4, 4))], dtype=np.float32)
         lights = self._gpu.buffer(never_empty, "STORAGE")
         lit = self._gpu.bind(
             pipelines.lit_layout, self._uniform, lights, shadow_map, pipelines.shadow_sampler
         )
-        color = attachment(multisampled or target)
-        if multisampled is not None:
-            color |= {"resolve_target": target, "store_op": "discard"}
-        render = self._begin([color], depth, lit)
-        self._surfaces(render, "color", self._draws.solid, samples)
-        cover(render, pipelines.backdrop("color", samples))
-        self._surfaces(render, "color", self._draws.blended, samples)
+        render = self._begin([_attachment(target)], depth, lit)
+        self._surfaces(render, "color", self._draws.solid)
+        _cover(render, pipelines.backdrop("color"))
+        self._surfaces(render, "color", self._draws.blended)
         render.end()
+
+    def shrink(self, samples: wgpu.GPUTextureView, target: wgpu.GPUTextureView) -> None:
+        """Average a supersampled picture."""
+        group = self._gpu.bind(self._pipelines.shrink_layout, self._uniform, samples)
+        filter_image(self._encoder, self._pipelines.shrink(), group, [target])
 
     def resolve(
         self, sources: Sequence[wgpu.GPUTextureView], targets: Sequence[wgpu.GPUTextureView]
@@ -73,16 +74,13 @@ class Passes:
         """Temporal anti-aliasing, with images in the order of taa.wgsl."""
         pipelines = self._pipelines
         group = self._gpu.bind(pipelines.taa_layout, self._uniform, *sources, pipelines.bilinear)
-        render = self._encoder.begin_render_pass(color_attachments=[*map(attachment, targets)])
-        render.set_bind_group(0, group)
-        cover(render, pipelines.taa())
-        render.end()
+        filter_image(self._encoder, pipelines.taa(), group, targets)
 
     def lines(
         self, strokes: Floats, target: wgpu.GPUTextureView, depth: wgpu.GPUTextureView
     ) -> None:
         """`strokes` from `line_records`, over what `target` holds."""
-        render = self._begin([attachment(target, "load")], depth, self._view, "load")
+        render = self._begin([_attachment(target, "load")], depth, self._view, "load")
         render.set_pipeline(self._pipelines.lines())
         render.set_vertex_buffer(0, self._gpu.buffer(strokes, "VERTEX"))
         render.draw(4, len(strokes))
@@ -107,7 +105,6 @@ class Passes:
         render: wgpu.GPURenderPassEncoder,
         stage: Stage,
         draws: Sequence[Draw],
-        samples: int = 1,
     ) -> None:
         pipelines = self._pipelines
         for draw in draws:
@@ -118,19 +115,30 @@ class Passes:
             render.set_vertex_buffer(0, geometry.attributes)
             render.set_vertex_buffer(1, self._instances)
             for section in draw.sections:
-                render.set_pipeline(
-                    pipelines.surface(stage, section.finish, draw.mirrored, samples)
-                )
+                render.set_pipeline(pipelines.surface(stage, section.finish, draw.mirrored))
                 render.set_bind_group(2, geometry.materials[section.finish.material])
                 render.draw_indexed(section.count, draw.count, section.first, 0, draw.first)
 
 
-def attachment(view: wgpu.GPUTextureView, load: str = "clear") -> dict[str, Any]:
+def filter_image(
+    encoder: wgpu.GPUCommandEncoder,
+    pipeline: wgpu.GPURenderPipeline,
+    sources: wgpu.GPUBindGroup,
+    targets: Sequence[wgpu.GPUTextureView],
+) -> None:
+    """A pass that works out each pixel of `targets` from other images."""
+    render = encoder.begin_render_pass(color_attachments=[_attachment(each) for each in targets])
+    render.set_bind_group(0, sources)
+    _cover(render, pipeline)
+    render.end()
+
+
+def _attachment(view: wgpu.GPUTextureView, load: str = "clear") -> dict[str, Any]:
     """A colour attachment that keeps what is drawn."""
     return {"view": view, "load_op": load, "store_op": "store", "clear_value": (0, 0, 0, 0)}
 
 
-def cover(render: wgpu.GPURenderPassEncoder, pipeline: wgpu.GPURenderPipeline) -> None:
+def _cover(render: wgpu.GPURenderPassEncoder, pipeline: wgpu.GPURenderPipeline) -> None:
     """Run a pipeline's fragment shader on every pixel."""
     render.set_pipeline(pipeline)
     render.draw(3)

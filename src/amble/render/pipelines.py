@@ -40,6 +40,7 @@ class Pipelines:
         self.lit_layout = gpu.layout(both, "uniform", "read", "depths", "comparison")
         self.vertex_layout = gpu.layout("VERTEX", "read", "read", "read")
         self.taa_layout = gpu.layout("FRAGMENT", "uniform", *["image", "unfiltered"] * 2, "sampler")
+        self.shrink_layout = gpu.layout("FRAGMENT", "uniform", "image")
         self.present_layout = gpu.layout("FRAGMENT", "image", "sampler")
         self._material_layout = materials.layout
         smooth: dict[str, Any] = {"mag_filter": "linear", "min_filter": "linear"}
@@ -47,13 +48,11 @@ class Pipelines:
         self.shadow_sampler = gpu.device.create_sampler(compare="greater-equal", **smooth)
         self._compiled: dict[tuple[object, ...], wgpu.GPURenderPipeline] = {}
 
-    def surface(
-        self, stage: Stage, finish: Finish, mirrored: bool, samples: int
-    ) -> wgpu.GPURenderPipeline:
+    def surface(self, stage: Stage, finish: Finish, mirrored: bool) -> wgpu.GPURenderPipeline:
         """Draws meshes."""
         switches = _switches(stage, finish)
         cull = "none" if finish.material.double_sided or stage == "shadow" else "back"
-        key = (stage, *switches.values(), cull, mirrored, samples)
+        key = (stage, *switches.values(), cull, mirrored)
         if key not in self._compiled:
             depth = _depth("greater", write=not switches["blend"])
             if stage == "shadow":
@@ -70,13 +69,12 @@ class Pipelines:
                 ),
                 primitive={"cull_mode": cull, "front_face": "cw" if mirrored else "ccw"},
                 depth_stencil=depth,
-                multisample={"count": samples},
             )
         return self._compiled[key]
 
-    def backdrop(self, stage: Stage, samples: int) -> wgpu.GPURenderPipeline:
+    def backdrop(self, stage: Stage) -> wgpu.GPURenderPipeline:
         """Fills what is left with sky and ground."""
-        key = ("backdrop", stage, samples)
+        key = ("backdrop", stage)
         if key not in self._compiled:
             self._compiled[key] = self._build(
                 self.gpu.shader(*_LIT, "backdrop"),
@@ -84,7 +82,6 @@ class Pipelines:
                 [self._first_layout(stage)],
                 _targets(stage, blend=False),
                 depth_stencil=_depth("greater-equal", write=False),
-                multisample={"count": samples},
             )
         return self._compiled[key]
 
@@ -101,6 +98,17 @@ class Pipelines:
                 depth_stencil=_depth("greater-equal", write=False),
             )
         return self._compiled["lines",]
+
+    def shrink(self) -> wgpu.GPURenderPipeline:
+        """Averages a supersampled picture."""
+        if ("shrink",) not in self._compiled:
+            self._compiled["shrink",] = self._build(
+                self.gpu.shader("vectors", "view", "shrink"),
+                ("cover", "shrink"),
+                [self.shrink_layout],
+                [{"format": COLOR}],
+            )
+        return self._compiled["shrink",]
 
     def taa(self) -> wgpu.GPURenderPipeline:
         """Blends a jittered frame into its history."""

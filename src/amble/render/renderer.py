@@ -32,7 +32,8 @@ _SKY_DEPTH = 1e29
 class Renderer:
     """Draws frames of one size. Motion is measured from the frame that it drew last.
 
-    `msaa` smooths edges within each frame. `taa` smooths edges and shading across frames.
+    `taa` smooths the picture across frames. `supersample` smooths it within each frame, by shading
+    that many samples along each side of a pixel.
     """
 
     environment: Environment
@@ -44,11 +45,14 @@ class Renderer:
         height: int,
         taa: bool = False,
         *,
-        msaa: bool = False,
+        supersample: int = 1,
         environment: Environment | None = None,
     ) -> None:
         self._gpu = shared_gpu()
-        self._taa, self._msaa = bool(taa), bool(msaa)
+        self._taa, self._supersample = (
+            bool(taa),
+            whole_number(supersample, "supersample", minimum=1),
+        )
         self.environment = environment or Environment()
         self._histories: dict[Hashable, History] = {}
         self._views: list[View] = []
@@ -69,12 +73,14 @@ class Renderer:
     def resize(self, width: int, height: int) -> None:
         """Change the size of the frames that follow."""
         size = whole_number(width, "width", minimum=1), whole_number(height, "height", minimum=1)
-        if max(size) > self._gpu.max_image:
+        most = self._gpu.max_image // self._supersample
+        if max(size) > most:
             raise RenderError(
-                f"an image of {width} x {height} is too large: {self._gpu.name} allows "
-                f"{self._gpu.max_image} pixels a side; choose a smaller size"
+                f"an image of {width} x {height} is too large: with supersample={self._supersample}"
+                f", {self._gpu.name} allows {most} pixels a side; choose a smaller size"
             )
-        self._gpu.check_memory(100 * width * height, f"an image of {width} x {height}")
+        pixel_bytes = 120 + 8 * self._supersample**2
+        self._gpu.check_memory(pixel_bytes * size[0] * size[1], f"an image of {width} x {height}")
         self._size, self._views = size, []
 
     def cut(self) -> None:
@@ -152,7 +158,8 @@ class Renderer:
         frustums = [Frustum(camera, self._size, lighting, boxes) for camera in cameras]
         views = self._views[: len(cameras)]
         views += [
-            View(self._pipelines, self._size, self._taa, self._msaa) for _ in cameras[len(views) :]
+            View(self._pipelines, self._size, self._taa, self._supersample)
+            for _ in cameras[len(views) :]
         ]
         # A frame that fails part of the way must not pass for the last one.
         self.cut()

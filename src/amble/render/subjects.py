@@ -102,7 +102,7 @@ class Environment:
     """How strongly the sky and the ground light the scene."""
     ground: float | None = 0.0
     """The height of an endless floor that takes shadows and hides nothing, or None."""
-    ground_color: ArrayLike = (0.52, 0.47, 0.39)
+    ground_color: ArrayLike = (0.56, 0.49, 0.37)
     scale: float = 1.0
     """The side of a ground tile. Haze and the softness and reach of shadows scale with it."""
     shadows: bool = True

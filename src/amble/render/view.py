@@ -18,17 +18,19 @@ from amble.support.arrays import Floats
 
 # Eight places in a pixel, no two in one row or column, and each far from the one before.
 _JITTER = np.array([[1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7]]) / 16
-_SAMPLES = 4
 
 
 class View:
     """Images are made when a pass first needs them."""
 
-    def __init__(self, pipelines: Pipelines, size: tuple[int, int], taa: bool, msaa: bool) -> None:
+    def __init__(
+        self, pipelines: Pipelines, size: tuple[int, int], taa: bool, supersample: int
+    ) -> None:
         self._pipelines, self._gpu, self._size, self._taa = pipelines, pipelines.gpu, size, taa
         self.color = self._gpu.target(size, COLOR)
-        self._multisampled = self._gpu.target(size, COLOR, _SAMPLES) if msaa else None
-        self._color_depth = self._gpu.target(size, DEPTH, _SAMPLES if msaa else 1)
+        self._supersample, fine = supersample, (size[0] * supersample, size[1] * supersample)
+        self._samples = self._gpu.target(fine, COLOR) if supersample > 1 else None
+        self._color_depth = self._gpu.target(fine, DEPTH)
         self._shadow_maps = self._gpu.target((1, 1), DEPTH, layers=2)
         self._previous: Camera | None = None
         self._frames = 0
@@ -71,14 +73,16 @@ class View:
             self._shadow_maps = self._gpu.target((shadows.resolution,) * 2, DEPTH, layers=2)
         for layer, each in enumerate(shadows.maps):
             passes.shadows(self._shadow_maps.texture, layer, self._gpu.uniform(each.clip, *fields))
-        # Jitter and multisampling never touch the labels, which have a pass of their own.
-        own_depth = labels or self._taa or (len(lines) > 0 and self._multisampled is not None)
+        # Jitter and supersampling never touch the labels, which have a pass of their own.
+        own_depth = labels or self._taa or (len(lines) > 0 and self._samples is not None)
         if own_depth:
             passes.labels(self.labels, self._label_depth)
         lamps = frustum.lighting.lamps.copy()
         lamps[:, 0, :3] -= eye
         lit = self._jittered if self._taa else self.color
-        passes.color(lit, self._multisampled, self._color_depth, self._shadow_maps, lamps)
+        passes.color(self._samples or lit, self._color_depth, self._shadow_maps, lamps)
+        if self._samples is not None:
+            passes.shrink(self._samples, lit)
         if self._taa:
             self._histories.reverse()
             past, present = self._histories
@@ -102,7 +106,7 @@ class View:
             (*self._size, *jitter),
             (*camera.rotation[2], camera.orthographic),
             previous.rotation[2],
-            eye - previous.eye,
+            (*eye - previous.eye, self._supersample),
             (eye[0] % (2 * tile), altitude, eye[2] % (2 * tile), tile),
             (*lighting.ground_color, altitude > 0),
             (*lighting.sky_color, lighting.ambient),

@@ -13,7 +13,7 @@ import numpy as np
 from amble.render.camera import Camera
 from amble.render.device import RenderError, shared_gpu
 from amble.render.gather import Subjects
-from amble.render.passes import attachment, cover
+from amble.render.passes import filter_image
 from amble.render.pipelines import pipelines_for
 from amble.render.renderer import Renderer
 from amble.support.arrays import Floats
@@ -141,11 +141,8 @@ class Window:
         pipelines = pipelines_for(shared_gpu())
         encoder = renderer.device.create_command_encoder()
         screen = self._context.get_current_texture().create_view()
-        render = encoder.begin_render_pass(color_attachments=[attachment(screen)])
         group = pipelines.gpu.bind(pipelines.present_layout, picture, pipelines.bilinear)
-        render.set_bind_group(0, group)
-        cover(render, pipelines.present(self._format))
-        render.end()
+        filter_image(encoder, pipelines.present(self._format), group, [screen])
         renderer.device.queue.submit([encoder.finish()])
 
         if self._frames_left is not None:

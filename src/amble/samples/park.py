@@ -15,7 +15,7 @@ WALKING_LANES = (2.7, 3.5)
 RUNNING_LANES = (4.75, 5.65)
 """Radii, in metres."""
 
-_STONE = Material("stone", (0.66, 0.60, 0.51, 1.0), roughness=0.9)
+_STONE = Material("stone", (0.68, 0.58, 0.44, 1.0), roughness=0.9)
 _TRACK = Material("track", (0.50, 0.17, 0.10, 1.0), roughness=0.95)
 _PAINT = Material("paint", (0.85, 0.82, 0.76, 1.0), roughness=0.9)
 _LAWN = Material("lawn", (0.22, 0.36, 0.09, 1.0), roughness=1.0)

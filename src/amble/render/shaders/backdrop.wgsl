@@ -15,11 +15,6 @@ fn look(pixel: vec2f) -> Sight {
     return Sight(direction, start + direction * depth, select(FAR, depth, hits));
 }
 
-@vertex
-fn cover(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return screen_corner(index);
-}
-
 @fragment
 fn labels_fragment(@builtin(position) pixel: vec4f) -> Labels {
     let sight = look(pixel.xy);
@@ -43,14 +38,17 @@ fn chequer(tiles: vec2f, width: vec2f) -> f32 {
 
 @fragment
 fn color_fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    let sight = look(pixel.xy - view.size.zw);
+    let sight = look(pixel.xy / view.eye_step.w - view.size.zw);
     let tiles = (sight.position.xz + view.ground.xz) / view.ground.w;
     let width = fwidth(tiles) + 1e-3;
     var color = sky(normalize(sight.direction).y);
     if sight.depth != FAR {
         let up = vec3f(0.0, 1.0, 0.0);
         let paving = view.ground_color.rgb * (1.0 + 0.04 * chequer(tiles, width));
-        let lit = shade(Surface(sight.position, up, paving, 0.0, 1.0, 1.0), sunlight(sight.position, vec3f()));
+        let sun = view.sun_color.rgb * max(view.to_sun.y, 0.0) / PI * sunlight(sight.position, vec3f());
+        let lamps = lamplight(Surface(sight.position, up, paving, 0.0, 1.0, 1.0), -normalize(sight.direction));
+        // Matte, with the 4% of plain reflection that the tone map expects.
+        let lit = mix(paving, vec3f(1.0), 0.04) * (surroundings(up, 1.0) + sun) + lamps;
         let far = length(sight.position.xz) / (60.0 * view.ground.w + 6.0 * view.ground.y);
         color = mix(view.horizon_color.rgb, lit, 1.0 / (1.0 + far * far));
     }

@@ -134,10 +134,9 @@ fn labels_fragment(in: Labelled, @builtin(front_facing) front: bool) -> Labels {
 struct Shaded {
     @builtin(position) clip: vec4f,
     @location(0) position: vec3f,
-    // Centroid sampling keeps a multisampled sliver from reading past its own corners.
-    @location(1) @interpolate(perspective, centroid) normal: vec3f,
-    @location(2) @interpolate(perspective, centroid) color: vec4f,
-    @location(3) @interpolate(perspective, centroid) color_normal_uv: vec4f,
+    @location(1) normal: vec3f,
+    @location(2) color: vec4f,
+    @location(3) color_normal_uv: vec4f,
     @location(4) metal_occlusion_uv: vec4f,
     @location(5) emissive_uv: vec2f,
     @location(6) tangent: vec4f,

@@ -16,11 +16,6 @@ struct Resolved {
     @location(2) depth: f32,
 }
 
-@vertex
-fn cover(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return screen_corner(index);
-}
-
 fn inside(pixel: vec2i) -> vec2i {
     return clamp(pixel, vec2i(), vec2i(view.size.xy) - 1);
 }

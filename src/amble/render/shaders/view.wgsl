@@ -11,7 +11,7 @@ struct View {
     size: vec4f,  // width, height, and the colour pass's jitter in pixels
     forward: vec4f,  // w is 1 for an orthographic camera
     previous_forward: vec4f,
-    eye_step: vec4f,  // the eye less the previous eye
+    eye_step: vec4f,  // the eye less the previous eye; w is the colour samples along a pixel's side
     ground: vec4f,  // the eye's x within two tiles, its height above the ground, its z, a tile's side
     ground_color: vec4f,  // w is 1 if the ground is in sight
     sky_color: vec4f,  // w is the strength of ambient light
@@ -34,6 +34,11 @@ struct Labels {
 
 // Stands for the sky's depth, since shaders need not keep infinities.
 const FAR = 1e30;
+
+@vertex
+fn cover(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+    return screen_corner(index);
+}
 
 fn pixels_moved(now: vec4f, before: vec4f) -> vec2f {
     // What was behind the camera has no pixel to come from.
