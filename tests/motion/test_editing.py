@@ -44,6 +44,12 @@ def test_trim_moves_events_and_markers():
     assert (clip.name, clip.events, clip.markers) == ("all", ((1.0, "b"),), ((0.5, "left"),))
 
 
+def test_cuts_between_frames_keep_the_frame_rate():
+    capture = rigs.random_clip(np.random.default_rng(0), RIG, "a", frames=121, rate=120)
+    for clip in (trim(capture, 0.103, 0.9), join([capture, capture])):
+        assert clip.rate == pytest.approx(120, rel=1e-3)
+
+
 def test_resample():
     clip, times = resample(assorted(), 10), np.arange(21) / 10
     assert (clip.duration, clip.events) == (2, assorted().events)

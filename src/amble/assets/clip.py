@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from amble.assets.from_positions import fitted_skeleton, solve_tracks
 from amble.assets.kinematics import model_transforms
 from amble.assets.rotation_forms import Form, from_quaternions
 from amble.assets.skeleton import Skeleton
-from amble.assets.tracks import Curve, Frames, Marker, Track, timed
+from amble.assets.tracks import Curve, Frames, Marker, Track, timed, usual_rate
 from amble.assets.units import Units
 from amble.errors import InvalidValueError
 from amble.support.arrays import Floats, checked, number, read_only
@@ -171,10 +172,10 @@ class Clip:
         """Seconds."""
         return self._keys.duration
 
-    @property
+    @cached_property
     def rate(self) -> float:
-        """Frames a second of its grid, or 30 if it has none."""
-        return self._keys.rate or 30.0
+        """Frames a second of its grid. With none, that of most of its keys, and at least 30."""
+        return self._keys.rate or max([30.0, *(usual_rate(each.times) for each in self.tracks)])
 
     @property
     def nbytes(self) -> int:

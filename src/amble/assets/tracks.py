@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from amble.errors import InvalidValueError
 from amble.support.arrays import Floats, number
 
@@ -26,6 +28,15 @@ class Track(NamedTuple):
     interpolation: Interpolation = "linear"
     name: str = ""
     """The morph target's or the float track's name."""
+
+
+def usual_rate(times: Floats) -> float:
+    """Keys a second, if nearly all of many `times` are evenly spaced, as after a cut; else 0."""
+    gaps = np.diff(times)
+    middle = float(np.median(gaps)) if len(gaps) >= 16 else 0.0
+    even = gaps[np.abs(gaps - middle) < 0.01 * middle]
+    fills = len(even) and even.sum() > 0.8 * np.ptp(times) and middle >= 1e-3
+    return 1 / float(even.mean()) if fills else 0.0
 
 
 class Curve(NamedTuple):

@@ -57,7 +57,8 @@ class Spline(NamedTuple):
 
     def only(self, keys: Bools) -> Self:
         """Just some of the keys."""
-        return self._make(column[keys] for column in self)
+        times, values, modes, arriving, leaving = self
+        return type(self)(times[keys], values[keys], modes[keys], arriving[keys], leaving[keys])
 
     def shifted(self, seconds: float) -> Self:
         """The same, later."""
