@@ -12,15 +12,13 @@ from numpy.typing import NDArray
 
 from amble import _native
 from amble.errors import FormatError, InvalidValueError
+from amble.formats.allowance import Allowance
 from amble.formats.gltf import schema
 from amble.formats.gltf.schema import COMPONENTS, ELEMENTS, at
 from amble.formats.source import Source
 from amble.support.arrays import Floats, Ints, read_only
 
 _DTYPES = {code: np.dtype(name) for code, name in COMPONENTS.items()}
-
-# Sparse, shared and compressed data rightly outgrow their file, but not by more than this.
-_ALLOWANCE, _ALLOWANCE_PER_BYTE = 64 << 20, 256
 
 
 @contextmanager
@@ -46,17 +44,12 @@ class Buffers:
         self, document: schema.Document, binary: memoryview | None, source: Source, size: int
     ) -> None:
         self._document, self._binary, self._source = document, binary, source
-        self._allowance = _ALLOWANCE + _ALLOWANCE_PER_BYTE * size
+        self._allowance = Allowance(size)
+        self.spend = self._allowance.spend
         self._files: dict[str, bytes] = {}
         self._buffers: dict[int, memoryview] = {}
         self._decoded: dict[int, memoryview] = {}
         self._arrays: dict[int, NDArray[Any]] = {}
-
-    def spend(self, size: int) -> None:
-        """Account for `size` bytes that are about to be allocated on the file's word."""
-        self._allowance -= size
-        if self._allowance < 0:
-            raise FormatError("it claims far more data than the file holds; the file is damaged")
 
     def fetch(self, uri: str) -> bytes:
         """The bytes behind a data URI or a relative path."""
@@ -74,7 +67,7 @@ class Buffers:
             )
         if uri not in self._files:
             self._files[uri] = self._sibling(uri)
-            self._allowance += _ALLOWANCE_PER_BYTE * len(self._files[uri])
+            self._allowance.earn(len(self._files[uri]))
         return self._files[uri]
 
     def _sibling(self, uri: str) -> bytes:
