@@ -28,8 +28,8 @@ def _street_frame(count: int):
         detail = amble.Detail.from_camera(animator, camera, 1920, 1080)
         return animator.evaluate(out=poses, detail=detail).palette
 
-    # Eight frames are one round of the longest interval.
-    return lambda: [frame() for _ in range(8)]
+    # Sixteen frames are one round of the longest interval.
+    return lambda: [frame() for _ in range(16)]
 
 
 def run() -> Iterator[Result]:
@@ -38,7 +38,7 @@ def run() -> Iterator[Result]:
     peak = float(subprocess.check_output([sys.executable, "-m", "benchmarks.scaling"]))
     yield Result("Peak memory of a process with 100,000", peak, "GB", at_most=2)
     full, street = best_times(frame_of(w1(10_000)), _street_frame(10_000))
-    yield Result("10,000 from the street", street / 8 / full, "of a full frame", at_most=0.25)
+    yield Result("10,000 from the street", street / 16 / full, "of a full frame", at_most=0.25)
 
 
 if __name__ == "__main__":

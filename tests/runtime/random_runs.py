@@ -91,7 +91,7 @@ def random_animator(seed, count):
 
 
 def play_tick(animator, tick, *, rows=None, population=False):
-    """Apply the inputs of a tick and step. With `rows`, act as those characters of a larger batch."""
+    """Apply a tick's inputs and step. With `rows`, act as those characters of a larger batch."""
     rng = np.random.default_rng(tick)
     if population and rng.random() < 0.3:
         animator.despawn(rng.integers(animator.count, size=2))

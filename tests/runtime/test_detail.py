@@ -98,12 +98,12 @@ def test_detail_changes_no_state_or_event():
 def test_a_camera_picks_by_apparent_size():
     animator = amble.Animator(mannequin(), "Walk", 7)
     # With a 90 degree view, a 1.75 m figure at distance d takes 0.875 / d of the image's height.
-    places = [(0, 3), (0, 9), (0, 18), (0, 40), (0, 100), (0, -20), (60, 20)]
+    places = [(0, 3), (0, 6), (0, 12), (0, 25), (0, 100), (0, -20), (60, 20)]
     animator.positions = [(x + 500, 0, z) for x, z in places]
     camera = Camera.look_at((500, 1, 0), (500, 1, 1), fov=90)
     detail = amble.Detail.from_camera(animator, camera, 100, 100)
     assert detail.levels[:5].tolist() == [0, 1, 2, 3, 3]
-    assert detail.intervals.tolist() == [1, 1, 2, 4, 8, 0, 0]
+    assert detail.intervals.tolist() == [1, 1, 2, 4, 16, 0, 0]
     finer = amble.Detail.from_camera(animator, camera, 100, 100, quality=2)
     assert finer.levels[:3].tolist() == [0, 0, 1]
 

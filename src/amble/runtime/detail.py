@@ -12,9 +12,10 @@ from amble.runtime.population import Population
 from amble.support.arrays import Floats, checked, number
 
 # Each time a character's share of the image's height falls below one of these, it goes one step on.
-_SHARES = (0.15, 0.07, 0.035, 0.015)
-_LEVELS = np.array([0, 1, 2, 3, 3], np.uint8)
-_INTERVALS = np.array([1, 1, 2, 4, 8], np.uint8)
+# Halving the size and the rate together keeps a limb's lag at about the same number of pixels.
+_SHARES = (0.2, 0.1, 0.05, 0.025, 0.0125)
+_LEVELS = np.array([0, 1, 2, 3, 3, 3], np.uint8)
+_INTERVALS = np.array([1, 1, 2, 4, 8, 16], np.uint8)
 
 
 class _Camera(Protocol):

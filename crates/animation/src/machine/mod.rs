@@ -38,6 +38,7 @@ pub struct Machine<'a> {
 }
 
 impl Machine<'_> {
+    #[inline]
     fn character<'r>(&self, rows: &'r mut Rows, row: usize) -> Character<'r> {
         let (layers, parameters) = (self.folds.len(), self.parameter_count);
         Character {

@@ -63,6 +63,7 @@ impl Player<'_, '_> {
     }
 
     /// Cycles a second. An empty state, or one of single frames, lasts a second.
+    #[inline(always)]
     pub fn rate(&mut self, state: i32) -> f64 {
         let (program, parameters) = (&self.machine.program, &*self.character.parameters);
         let tree = &mut self.scratch.tree;
@@ -88,13 +89,18 @@ impl Player<'_, '_> {
     }
 
     /// Reports the states that were left, and then those that were entered, since the last call.
+    #[inline]
     pub fn announce(&mut self) {
         let LayerState { current, next, left, .. } = *self.state();
+        let known = |slot: Slot| slot.state == ABSENT || slot.has(flag::ANNOUNCED);
+        if left[0] == ABSENT && known(current) && known(next) {
+            return;
+        }
         for state in left.into_iter().filter(|&state| state != ABSENT) {
             self.report(LEFT, self.layer, state as u32, 0.0, 1.0);
         }
         for slot in [current, next] {
-            if slot.state != ABSENT && !slot.has(flag::ANNOUNCED) {
+            if !known(slot) {
                 self.report(ENTERED, self.layer, slot.state as u32, 0.0, 1.0);
             }
         }
@@ -185,29 +191,35 @@ impl Player<'_, '_> {
     }
 
     /// Moves both states on by `seconds`, at `rates`, within one fade.
+    #[inline(always)]
     pub fn advance(&mut self, seconds: f64, rates: [f64; 2]) -> Result<(), Fault> {
         if seconds == 0.0 {
             return Ok(());
         }
-        let before = *self.state();
-        let mut after = before;
-        if before.is_fading() {
-            after.fade = (before.fade + seconds / before.fade_seconds).min(1.0);
+        let state = self.state();
+        let (slots, fading, fade) = ([state.current, state.next], state.is_fading(), state.fade);
+        let ends = [0, 1].map(|slot| slots[slot].time + rates[slot] * seconds);
+        if !ends.iter().all(|end| end.abs() <= MAX_TIME) {
+            return Err(Fault::TimeOverflow);
         }
-        for (slot, rate) in [&mut after.current, &mut after.next].into_iter().zip(rates) {
-            slot.time += rate * seconds;
-            slot.flags &= !flag::FRESH;
-            if slot.time.is_nan() || slot.time.abs() > MAX_TIME {
-                return Err(Fault::TimeOverflow);
-            }
+        state.current.time = ends[0];
+        state.current.flags &= !flag::FRESH;
+        if fading {
+            state.next.time = ends[1];
+            state.next.flags &= !flag::FRESH;
+            state.fade = (fade + seconds / state.fade_seconds).min(1.0);
         }
-        let (fades, end) = ([before.fade, after.fade], after.current.time);
-        let stretches = [
-            Stretch { slot: before.current, end, seconds, shares: fades.map(|fade| 1.0 - fade) },
-            Stretch { slot: before.next, end: after.next.time, seconds, shares: fades },
-        ];
-        self.play(&stretches[..1 + usize::from(before.is_fading())])?;
-        *self.state() = after;
+        let fades = [fade, state.fade];
+        if self.machine.has_events || self.machine.root_joint.is_some() {
+            let shares = [fades.map(|fade| 1.0 - fade), fades];
+            let stretches = [0, 1].map(|i| Stretch {
+                slot: slots[i],
+                end: ends[i],
+                seconds,
+                shares: shares[i],
+            });
+            self.play(&stretches[..1 + usize::from(fading)])?;
+        }
         self.offset += seconds;
         Ok(())
     }
@@ -215,9 +227,6 @@ impl Player<'_, '_> {
     /// Gathers the events and the root motion of slots that move side by side.
     pub fn play(&mut self, stretches: &[Stretch]) -> Result<(), Fault> {
         let (machine, program) = (self.machine, &self.machine.program);
-        if !machine.has_events && machine.root_joint.is_none() {
-            return Ok(());
-        }
         for layer in machine.followers(self.layer) {
             let layer_weight = program.layer_weight(layer, self.character.parameters);
             let mut moved = LayerTravel::default();

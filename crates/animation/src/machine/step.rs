@@ -28,6 +28,7 @@ pub(super) fn reporting(work: impl FnOnce(&mut Scratch) -> Result<(), (usize, Fa
 }
 
 impl Scratch {
+    #[inline]
     pub(super) fn begin_character(&mut self, layers: usize) {
         self.first_report = self.reports.len();
         self.used.clear();
@@ -35,8 +36,11 @@ impl Scratch {
         self.travel.resize(layers, LayerTravel::default());
     }
 
+    #[inline]
     pub(super) fn sort_reports(&mut self) {
-        self.reports[self.first_report..].sort_by(|a, b| a.offset.total_cmp(&b.offset));
+        if self.reports.len() > self.first_report + 1 {
+            self.reports[self.first_report..].sort_by(|a, b| a.offset.total_cmp(&b.offset));
+        }
     }
 }
 
@@ -68,6 +72,7 @@ impl Machine<'_> {
         })
     }
 
+    #[inline]
     fn step_row(
         &self,
         rows: &mut Rows,

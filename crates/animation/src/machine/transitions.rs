@@ -101,6 +101,11 @@ impl Player<'_, '_> {
         first_used: usize,
     ) -> Option<Choice> {
         let program = &self.machine.program;
+        let transitions = program.layers[self.layer].any_state;
+        let own = program.state(self.layer, state.current.state).transitions;
+        if !state.is_fading() && transitions.range().is_empty() && own.range().is_empty() {
+            return None;
+        }
         let source = |is_next: bool| {
             let (slot, rate) =
                 if is_next { (state.next, rates[1]) } else { (state.current, rates[0]) };
@@ -110,7 +115,6 @@ impl Player<'_, '_> {
         let running = program.transitions.get(state.transition as usize);
         let lists =
             if state.is_fading() { running.map_or([0; 2], |t| t.interrupters) } else { [1, 0] };
-        let transitions = program.layers[self.layer].any_state;
         let any_state = Source { transitions, is_any_state: true, ..source(state.is_fading()) };
         let others = lists.into_iter().filter(|&list| list != 0).map(|list| source(list == 2));
 

@@ -15,35 +15,45 @@ pub struct Weights {
 }
 
 impl Weights {
+    #[inline(always)]
     pub fn find(&mut self, program: &Program, root: usize, parameters: &[f64]) {
         self.leaves.clear();
         if root != NONE {
-            self.visit(program, &program.nodes[root], parameters, 1.0);
+            self.visit(program, root, parameters, 1.0);
         }
     }
 
-    fn visit(&mut self, program: &Program, node: &Node, parameters: &[f64], weight: f64) {
-        if node.kind == kind::LEAF {
-            return self.leaves.push((node.first, weight));
+    #[inline(always)]
+    fn visit(&mut self, program: &Program, node: usize, parameters: &[f64], weight: f64) {
+        let node = &program.nodes[node];
+        if weight > 1e-9 && node.kind == kind::LEAF {
+            self.leaves.push((node.first, weight));
+        } else if weight > 1e-9 {
+            self.branch(program, node, parameters, weight);
         }
+    }
+
+    fn branch(&mut self, program: &Program, node: &Node, parameters: &[f64], weight: f64) {
         let children = &program.children[node.children.range()];
+        if node.kind == kind::LINE {
+            let (low, high, t) = line(children, parameters[node.parameters[0]]);
+            self.visit(program, low.node, parameters, weight * (1.0 - t));
+            return self.visit(program, high.node, parameters, weight * t);
+        }
         let start = self.shares.len();
         self.shares.resize(start + children.len(), 0.0);
         share_out(program, node, children, parameters, &mut self.shares[start..]);
         for (place, child) in children.iter().enumerate() {
-            let share = self.shares[start + place] * weight;
-            if share > 1e-9 {
-                self.visit(program, &program.nodes[child.node], parameters, share);
-            }
+            self.visit(program, child.node, parameters, self.shares[start + place] * weight);
         }
         self.shares.truncate(start);
     }
 }
 
+#[inline(never)]
 fn share_out(program: &Program, node: &Node, children: &[Child], values: &[f64], out: &mut [f64]) {
     let point = || DVec2::from_array(node.parameters.map(|parameter| values[parameter]));
     match node.kind {
-        kind::LINE => return line(children, values[node.parameters[0]], out),
         kind::SIMPLE_DIRECTIONAL => simple_directional(children, point(), out),
         kind::FREEFORM_DIRECTIONAL | kind::FREEFORM_CARTESIAN => {
             let polar = node.kind == kind::FREEFORM_DIRECTIONAL;
@@ -61,16 +71,13 @@ fn share_out(program: &Program, node: &Node, children: &[Child], values: &[f64],
     }
 }
 
-/// `children` rise in position.
-fn line(children: &[Child], value: f64, out: &mut [f64]) {
+/// The children on either side of `value`, which rise in position, and the second one's share.
+fn line(children: &[Child], value: f64) -> (&Child, &Child, f64) {
     let above = children.partition_point(|child| child.position[0] <= value);
-    if above == 0 || above == children.len() {
-        out[above.saturating_sub(1)] = 1.0;
-    } else {
-        let (low, high) = (children[above - 1].position[0], children[above].position[0]);
-        out[above] = (value - low) / (high - low);
-        out[above - 1] = 1.0 - out[above];
-    }
+    let (low, high) =
+        (&children[above.saturating_sub(1)], &children[above.min(children.len() - 1)]);
+    let span = high.position[0] - low.position[0];
+    (low, high, if span > 0.0 { (value - low.position[0]) / span } else { 0.0 })
 }
 
 /// The signed angle from `a` to `b`; 0 if either is zero.

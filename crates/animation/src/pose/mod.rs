@@ -28,6 +28,10 @@ pub trait Source: Sync {
     fn folds(&self) -> &[Fold];
     /// Appends the character's layers to an empty `plan`.
     fn plan(&self, row: usize, plan: &mut Plan);
+    /// Changes a character's blended morph weights.
+    fn correct_curves(&self, _row: usize, _curves: &mut [f32]) {}
+    /// Changes a batch's blended local poses. It may use `batch.model` as it likes.
+    fn correct(&self, _level: &Level, _rows: &[u32], _batch: &mut Batch) {}
 }
 
 /// One clip at a list of times, or with no clip the rest pose.
@@ -97,13 +101,16 @@ fn pose_rows<S: Simd>(
     let library = blend::Library { motions: source.motions(), folds: source.folds() };
     for rows in rows.chunks(LANES) {
         for (lane, &row) in rows.iter().enumerate() {
+            outputs.palette.iter().for_each(|table| table.prefetch(row));
             plan.clear();
             source.plan(row as usize, plan);
             blender.blend(simd, rig, &level.groups, library, plan, lane);
+            source.correct_curves(row as usize, blender.curves());
             // SAFETY: `evaluate` gives each row to one job.
             unsafe { outputs.write_curves(row, blender.curves()) };
         }
         batch.gather(simd, &level.groups, blender.poses(), rows.len());
+        source.correct(level, rows, batch);
         if outputs.needs_model_space() {
             batch.compose(simd, rig, &level.kept);
         }

@@ -27,6 +27,20 @@ impl<'a> Table<'a> {
         Self { start: NonNull::from(cells).cast(), rows, width, borrow: PhantomData }
     }
 
+    /// Asks for a row's memory ahead of the write, which a large crowd would otherwise wait for.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, row: u32) {
+        #[cfg(target_arch = "x86_64")]
+        for cell in (0..self.width).step_by(16) {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            let address = self.start.as_ptr().wrapping_add(row as usize * self.width + cell);
+            // SAFETY: every x86-64 processor has SSE, and a prefetch reads and writes nothing.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) };
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = row;
+    }
+
     /// # Safety
     /// No other reference to this row may be in use while the result is.
     #[allow(clippy::mut_from_ref)]
