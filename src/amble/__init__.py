@@ -1,12 +1,16 @@
 """A character runtime: load rigged models, animate them in bulk, and draw them."""
 
-from amble.assets import Clip, Mask, Model, Pose, Skeleton
-from amble.controller import Blend1D, Blend2D, BlendDirect, Controller, Play
-from amble.errors import AmbleError, AmbleWarning
-from amble.formats import load, save
-from amble.motion import humanoid_map, mirror, retarget
-from amble.navigation import AgentProfile, Link, NavMesh, Obstacle
-from amble.runtime import Animator, AssetLibrary, Detail, Poses, Root
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from amble.assets import Clip, Mask, Model, Pose, Skeleton
+    from amble.controller import Blend1D, Blend2D, BlendDirect, Controller, Play
+    from amble.errors import AmbleError, AmbleWarning
+    from amble.formats import load, save
+    from amble.motion import compress, humanoid_map, mirror, retarget
+    from amble.navigation import AgentProfile, Crowd, Link, NavMesh, Obstacle, locomotion
+    from amble.runtime import Animator, AssetLibrary, Detail, Poses, Root
 
 __all__ = [
     "AgentProfile",
@@ -19,6 +23,7 @@ __all__ = [
     "BlendDirect",
     "Clip",
     "Controller",
+    "Crowd",
     "Detail",
     "Link",
     "Mask",
@@ -30,9 +35,29 @@ __all__ = [
     "Poses",
     "Root",
     "Skeleton",
+    "compress",
     "humanoid_map",
     "load",
+    "locomotion",
     "mirror",
     "retarget",
     "save",
 ]
+
+# A package loads when one of its names is first used, so that importing amble stays quick.
+_SOURCES = ("errors", "assets", "formats", "motion", "controller", "runtime", "navigation", "scene")
+_PACKAGES = (*_SOURCES, "geometry", "samples", "render")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _PACKAGES:
+            return importlib.import_module(f"amble.{name}")
+        for source in _SOURCES if name in __all__ else ():
+            package = importlib.import_module(f"amble.{source}")
+            if name in package.__all__:
+                return globals().setdefault(name, getattr(package, name))
+        raise AttributeError(f"module 'amble' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, *_PACKAGES]

@@ -5,6 +5,15 @@ import sys
 import warnings
 from collections.abc import Iterable
 
+__all__ = [
+    "AmbleError",
+    "AmbleWarning",
+    "FormatError",
+    "InvalidValueError",
+    "MissingExtraError",
+    "UnknownNameError",
+]
+
 
 class AmbleError(Exception):
     """The base of every error that amble raises on purpose."""
