@@ -48,9 +48,14 @@ def load(
     turned onto +Y. `scene` picks a glTF scene by name or place. A model may refer only to files
     in or below its own folder, or the folder `root`.
     """
-    file = _path(path)
+    source = Source(_path(path), scene, None if root is None else _path(root))
+    return convert_model(read_source(source), scale=scale, up=up)
+
+
+def read_source(source: Source) -> Model:
+    """The model in a file, in the file's own units."""
+    file = source.path
     reader = _pick(_READERS, file, "read")
-    source = Source(file, scene, None if root is None else _path(root))
     try:
         model: Model = resolve_name(reader)(source)
         if file.suffix.lower() != ".amble":
@@ -59,7 +64,7 @@ def load(
         raise FormatError(_placed(file, error)) from None
     except UnknownNameError as error:
         raise UnknownNameError(_placed(file, error)) from None
-    return convert_model(model, scale=scale, up=up)
+    return model
 
 
 def save(thing: Model | Clip | Skeleton, path: PathLike) -> None:

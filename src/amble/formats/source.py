@@ -1,6 +1,6 @@
 """A file that is being read, and the files that it may refer to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from amble.errors import FormatError
@@ -16,6 +16,8 @@ class Source:
     """The scene to read, or None for the file's default."""
     root: Path | None = None
     """A folder, besides the file's own, whose files it may refer to."""
+    used: set[Path] = field(default_factory=set, compare=False)
+    """The files that `sibling` has read."""
 
     def read(self) -> bytes:
         """The file's own bytes."""
@@ -38,6 +40,7 @@ class Source:
             )
         if not present:
             raise FormatError(f"{reference!r:.200} is missing; put it beside {self.path.name}")
+        self.used.add(found)
         return read_bytes(found)
 
 

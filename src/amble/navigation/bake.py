@@ -47,13 +47,13 @@ def _prism(
     # it lies on, and a tall one must spare the floor that it holds up.
     margin = -0.01 if top - bottom >= profile.height else 1.01
     return (
-        _convex_hull([(x, z) for x, z in grown.reshape(-1, 2).tolist()]),
+        convex_hull([(x, z) for x, z in grown.reshape(-1, 2).tolist()]),
         bottom - profile.height + grid.cell_height,
         top + margin * grid.cell_height,
     )
 
 
-def _convex_hull(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+def convex_hull(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
     hull: list[tuple[float, float]] = []
     for ordered in (sorted(points), sorted(points, reverse=True)):
         start = len(hull)

@@ -17,7 +17,7 @@ Level: TypeAlias = Model | tuple[ArrayLike, ArrayLike]
 def level_triangles(level: Level) -> Floats:
     """(F, 3, 3) world-space corners in float64: a model's rigid parts at rest, or given arrays."""
     if isinstance(level, Model):
-        corners = _rigid_triangles(level)
+        corners = rigid_triangles(level)
     elif isinstance(level, tuple | list) and len(level) == 2:
         corners = _indexed_triangles(*level)
     else:
@@ -31,7 +31,8 @@ def level_triangles(level: Level) -> Floats:
     return in_range(corners, "the level's vertices")
 
 
-def _rigid_triangles(model: Model) -> Floats:
+def rigid_triangles(model: Model) -> Floats:
+    """(F, 3, 3) the corners of a model's rigid parts at rest, if it has any."""
     pieces: list[Floats] = [np.empty((0, 3, 3))]
     for part in model.parts:
         if part.skinned:

@@ -1,0 +1,128 @@
+"""A scene's file. Reading keeps what it cannot understand, and writing puts that back."""
+
+import re
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from amble.errors import FormatError, describe_unknown
+from amble.scene import migration
+from amble.scene.actor import Actor, Include, PartlyRead, Unread
+from amble.scene.records import Record, plain
+from amble.support.documents import decode_document, encode_document
+
+FORMAT = "amble.scene"
+
+# Mistakes that the rules foresee, by the field that they are made in and the key that was typed.
+_HINTS = {
+    ("skinned_mesh", "collider"): "only static actors get a collider made from their triangles",
+    ("imported_model", "collider"): "only static actors get a collider made from their triangles",
+    ("static_mesh", "controller"): "only skinned actors take controllers",
+    ("imported_model", "controller"): "only skinned actors take controllers",
+    ("skinned_mesh", "controller"): 'write "animation": {"controller": PATH} beside it',
+    ("skinned_mesh", "slots"): "a skinned model is never split into parts",
+    ("", "controller"): 'a skinned actor takes "animation": {"controller": PATH}',
+}
+
+
+class SceneFile(Record, frozen=True, rename={"schema": "$schema"}):
+    """An amble scene or prefab."""
+
+    format: Literal["amble.scene"]
+    version: Literal[3]
+    schema: str | None = None
+    includes: tuple[Include, ...] = ()
+    actors: tuple[Actor, ...] = ()
+
+
+class Document(NamedTuple):
+    """All that a scene's file holds."""
+
+    actors: tuple[Actor, ...] = ()
+    includes: tuple[Include, ...] = ()
+    unread: tuple[Unread, ...] = ()
+    schema: str | None = None
+
+
+def decode(data: bytes | str, source: str) -> Document:
+    """Read a file of any known schema. Only text that is no scene at all raises."""
+    tree = decode_document(data, dict[str, Any], source, format=FORMAT, version=migration.VERSION)
+    migration.upgrade(tree, tree["version"], source)
+    tree["version"] = migration.VERSION
+    entries = tree.pop("actors", [])
+    if not isinstance(entries, list):
+        raise FormatError(f'{source}: "actors" must be a list')
+    file, unread = _salvage(tree, SceneFile, {"format": FORMAT, "version": migration.VERSION})
+    actors = tuple(_actor(entry, place, source) for place, entry in enumerate(entries))
+    return Document(actors, file.includes, unread, file.schema)
+
+
+def encode(document: Document) -> str:
+    """The text of a file. Equal documents give equal text."""
+    file = SceneFile("amble.scene", 3, document.schema, document.includes)
+    tree = plain(file) | {each.field: each.value for each in document.unread}
+    return encode_document(tree | {"actors": [_entry(actor) for actor in document.actors]})
+
+
+def _entry(actor: Actor) -> dict[str, Any]:
+    entry: dict[str, Any] = plain(actor)
+    if isinstance(actor, PartlyRead):
+        entry.pop("unread", None)
+        entry |= {each.field: each.value for each in actor.unread}
+    return entry
+
+
+def _actor(entry: object, place: int, source: str) -> Actor:
+    try:
+        return msgspec.convert(entry, Actor)
+    except (msgspec.ValidationError, RecursionError):
+        if not isinstance(entry, dict):
+            raise FormatError(f"{source}: actors[{place}] must be an object with an id") from None
+    actor, unread = _salvage({"id": None} | entry, Actor, {"id": f"actor-{place}"})
+    return PartlyRead(*msgspec.structs.astuple(actor), unread=unread)  # type: ignore[misc]
+
+
+def _salvage(
+    tree: dict[str, Any], kind: type[Record], needed: dict[str, Any]
+) -> tuple[Any, tuple[Unread, ...]]:
+    """A record of the fields that can be read, and the others."""
+    good, unread = dict(needed), []
+    for field, value in tree.items():
+        try:
+            msgspec.convert(needed | {field: value}, kind)
+            good[field] = value
+        except (msgspec.ValidationError, RecursionError) as error:
+            unread.append(Unread(field, value, _reason(str(error), field, value, kind)))
+    return msgspec.convert(good, kind), tuple(unread)
+
+
+def _reason(error: str, field: str, value: object, kind: type[Record]) -> str:
+    if field == "id" and kind is Actor:
+        if value is None:
+            return "it has no id"
+        return f'{value!r:.60} is no id: use up to 120 characters, without / \\ : * ? " < > | #'
+    unknown = re.match(r"Object contains unknown field `(.*?)`(?: - at `\$\.(.*)`)?$", error, re.S)
+    if unknown is None:
+        return error.replace("`$.", "`")
+    key, place = unknown[1], unknown[2] or ""
+    within = f" in {place}" if place else ""
+    if (place, key) in _HINTS:
+        return f"unknown field {key!r}{within}: {_HINTS[place, key]}"
+    return f"unknown field{within}: " + describe_unknown("field", key, _fields_at(kind, place))
+
+
+def _fields_at(kind: type[Record], place: str) -> list[str]:
+    """The fields of the records that may stand at a dotted `place` in a `kind`."""
+    records = _records(msgspec.inspect.type_info(kind))
+    for name in re.findall(r"[a-z_]+", place):
+        fields = (field for record in records for field in record.fields if field.name == name)
+        records = [each for field in fields for each in _records(field.type)]
+    return list({field.encode_name: 0 for record in records for field in record.fields})
+
+
+def _records(info: msgspec.inspect.Type) -> list[msgspec.inspect.StructType]:
+    if isinstance(info, msgspec.inspect.StructType):
+        return [info]
+    if isinstance(info, msgspec.inspect.UnionType):
+        return [each for member in info.types for each in _records(member)]
+    return _records(info.item_type) if isinstance(info, msgspec.inspect.CollectionType) else []

@@ -1,0 +1,42 @@
+"""Upgrades a scene's JSON, one schema at a time."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from amble.errors import FormatError
+
+VERSION = 3
+
+
+def _actors(entries: object) -> Iterator[dict[str, Any]]:
+    """The actors in a list, and those that their overrides add."""
+    for actor in entries if isinstance(entries, list) else ():
+        if not isinstance(actor, dict):
+            continue
+        yield actor
+        prefab = actor.get("prefab")
+        if isinstance(prefab, dict) and isinstance(overrides := prefab.get("overrides"), list):
+            yield from _actors([each.get("actor") for each in overrides if isinstance(each, dict)])
+
+
+def _add_skinned_actors(tree: dict[str, Any]) -> None:
+    """From 2 to 3: an imported model with a controller becomes a skinned actor."""
+    for actor in _actors(tree.get("actors")):
+        if actor.get("animation") is not None and actor.get("skinned_mesh") is None:
+            if (model := actor.pop("imported_model", None)) is not None:
+                actor["skinned_mesh"] = model
+
+
+# Each step takes a file from its key's schema to the next.
+_STEPS: dict[int, Callable[[dict[str, Any]], None]] = {2: _add_skinned_actors}
+
+
+def upgrade(tree: dict[str, Any], version: int, source: str) -> None:
+    """Bring a file of schema `version` up to date, in place."""
+    if version < min(_STEPS):
+        raise FormatError(
+            f"{source}: scenes have no version {version}; the oldest is {min(_STEPS)}, and the "
+            f"current one is {VERSION}"
+        )
+    for old in range(version, VERSION):
+        _STEPS[old](tree)

@@ -1,0 +1,218 @@
+"""A folder of assets and scenes."""
+
+import os
+import posixpath
+from pathlib import Path, PureWindowsPath
+from typing import Any, Self
+
+from amble.controller import Controller
+from amble.errors import AmbleError, FormatError, warn
+from amble.formats.dispatch import READABLE, read_source
+from amble.formats.source import Source
+from amble.scene import document
+from amble.scene.asset import Asset
+from amble.scene.importing import Importer
+from amble.scene.manifest import SUFFIX, Manifest
+from amble.support.files import PathLike, read_bytes, write_bytes
+
+SCENE, PREFAB = ".scene.json", ".prefab.json"
+# Files that no model reads, so that a change to one reloads none.
+_NOT_MODEL_DATA = (".json", ".navmesh")
+
+Stamps = dict[str, tuple[int, int, int]]
+
+
+class Project:
+    """A folder with `assets/` and `*.scene.json` files. Paths in them start from its root.
+
+    It follows the disk: a model that moved is found again, and one that changed is imported again.
+    """
+
+    root: Path
+
+    def __init__(self, root: PathLike) -> None:
+        self.root = Path(root).resolve()
+        if not self.root.is_dir():
+            raise FormatError(f"{root}: no such folder; `amble new` makes a project")
+        self._stamps: Stamps = {}
+        self._importer = Importer(self, [])
+        self._assets: dict[str, Asset] = {}
+        self._documents: dict[str, tuple[bytes, document.Document]] = {}
+
+    @classmethod
+    def find(cls, path: PathLike) -> Self:
+        """The project that a path is in: the nearest folder with `assets/`, or else its own."""
+        given = Path(os.path.abspath(path))  # noqa: PTH100 (it must not follow a link out)
+        start = given if given.is_dir() else given.parent
+        found = (each for each in (start, *start.parents) if (each / "assets").is_dir())
+        return cls(next(found, start))
+
+    def tidy(self, path: str) -> str:
+        """A path from the root, in the one form that files use. One that leaves the root raises."""
+        clean = posixpath.normpath(path.replace("\\", "/"))
+        if PureWindowsPath(clean).anchor or clean.partition("/")[0] == "..":
+            raise _outside(path)
+        return clean
+
+    def locate(self, path: str) -> Path:
+        """Where a path from the root is on disk. One that leaves the project raises."""
+        found = self.root / self.tidy(path)
+        try:
+            inside = found.resolve().is_relative_to(self.root)
+            found.exists()
+        except (OSError, ValueError, RuntimeError):
+            raise FormatError(f"{path!r:.200} is not a usable path") from None
+        if not inside:
+            raise _outside(path)
+        return found
+
+    def relative(self, path: PathLike) -> str:
+        """The path from the root of a file on disk."""
+        found = Path(path).absolute().parent.resolve() / Path(path).name
+        if not found.is_relative_to(self.root):
+            raise _outside(str(path))
+        return self.tidy(found.relative_to(self.root).as_posix())
+
+    def read(self, path: str) -> bytes:
+        """The bytes of a file of the project."""
+        found = self.locate(path)
+        if not found.is_file():
+            raise FormatError(f"{path} is missing")
+        return read_bytes(found)
+
+    def stamps(self, folder: str = ".") -> Stamps:
+        """Every file by its path from the root, with numbers that change when it does."""
+        found = {}
+        for parent, folders, names in os.walk(self.root / folder):
+            here = Path(parent)
+            # A folder with assets of its own is another project.
+            folders[:] = [
+                each
+                for each in sorted(folders)
+                if each[0] != "." and (folder != "." or not (here / each / "assets").is_dir())
+            ]
+            prefix = here.relative_to(self.root).as_posix()
+            for name in sorted(names):
+                if name[0] != "." and (stamp := _stamp(here / name)):
+                    found[name if prefix == "." else f"{prefix}/{name}"] = stamp
+        return found
+
+    @property
+    def scenes(self) -> list[str]:
+        """The paths of its `*.scene.json` files."""
+        return [each for each in self.stamps() if each.endswith(SCENE)]
+
+    @property
+    def prefabs(self) -> list[str]:
+        """The paths of its `*.prefab.json` files."""
+        return [each for each in self.stamps() if each.endswith(PREFAB)]
+
+    def document(self, path: str) -> document.Document:
+        """What a scene's or a prefab's file holds now."""
+        data = self.read(path)
+        if path not in self._documents or self._documents[path][0] != data:
+            self._documents[path] = data, document.decode(data, path)
+        return self._documents[path][1]
+
+    def controller(self, path: str) -> Controller:
+        """A controller's file."""
+        return Controller.from_json(self.read(path), path)
+
+    def importer(self) -> Importer:
+        """Look at the assets again, and forget the models whose files have changed."""
+        stamps = {
+            path: stamp
+            for path, stamp in self.stamps("assets").items()
+            if path.endswith(SUFFIX) or not path.endswith(_NOT_MODEL_DATA)
+        }
+        changed = {path for path, _ in stamps.items() ^ self._stamps.items()}
+        if changed:
+            self._stamps, self._importer = stamps, Importer(self, list(stamps))
+            # Any model may use a buffer, a texture or a material library.
+            shared = any(not each.lower().endswith((*READABLE, SUFFIX)) for each in changed)
+            self._assets = {
+                source: asset
+                for source, asset in self._assets.items()
+                if not shared
+                and source not in changed
+                and asset.manifest == self._importer.manifests.get(source)
+            }
+        return self._importer
+
+    def asset(self, reference: str, importer: Importer | None = None) -> Asset:
+        """A loaded model, by its id or its path from the root."""
+        importer = importer or self.importer()
+        source = importer.find(reference)
+        if source not in self._assets:
+            self._assets[source] = importer.load(source, {})
+        return self._assets[source]
+
+    def manifests(self) -> list[Manifest]:
+        """Every model's manifest, importing those that are new or changed. A bad one warns."""
+        importer, found = self.importer(), []
+        for source in importer.sources:
+            try:
+                known = importer.manifests.get(source)
+                current = known is not None and known.sha256 == importer.digest(source)
+                found.append(known if known and current else self.asset(source, importer).manifest)
+            except AmbleError as error:
+                warn(str(error))
+        return found
+
+    def import_model(self, path: PathLike, **settings: Any) -> Manifest:
+        """Import a model, with the manifest's `scale`, `up` and `default_clip` if given.
+
+        `path` is an asset's id, a path from the root, or a file anywhere. One outside `assets/` is
+        copied there, with the files that it needs.
+        """
+        if unknown := settings.keys() - {"scale", "up", "default_clip"}:
+            raise FormatError(
+                f"a model imports with scale, up and default_clip, not {min(unknown)}"
+            )
+        importer = self.importer()
+        inside = (self.root / path).resolve()
+        if str(path) in importer.by_id:
+            source = importer.by_id[str(path)]
+        elif inside.is_file() and inside.is_relative_to(self.root / "assets"):
+            source = self.relative(inside)
+        else:
+            source = self._copy_in(Path(path) if Path(path).exists() else self.root / path)
+        importer = self.importer()
+        self._assets[source] = importer.load(importer.find(source), settings)
+        return self._assets[source].manifest
+
+    def _copy_in(self, path: Path) -> str:
+        path = path.resolve()
+        if path.is_relative_to(self.root / "assets") and path.is_file():
+            return self.relative(path)
+        source = Source(path)
+        read_source(source)
+        folder = f"assets/{path.stem}" if source.used else "assets"
+        copies = {
+            self.locate(f"{folder}/{each.relative_to(path.parent).as_posix()}"): read_bytes(each)
+            for each in (*sorted(source.used), path)
+        }
+        for target, data in copies.items():
+            if target.exists() and read_bytes(target) != data:
+                raise FormatError(
+                    f"{path}: the project has another {self.relative(target)}; rename the model, "
+                    "or copy it over that one to replace it"
+                )
+        for target, data in copies.items():
+            write_bytes(target, data)
+        return f"{folder}/{path.name}"
+
+    def __repr__(self) -> str:
+        return f"<Project at {self.root}>"
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _outside(path: str) -> FormatError:
+    return FormatError(f"the path {path!r:.200} leaves the project; paths start from its root")

@@ -1,0 +1,66 @@
+"""The plain, immutable data that scenes, manifests and sequences are made of."""
+
+from functools import cache
+from typing import Annotated, Any, TypeAlias, TypeVar
+
+import msgspec
+import numpy as np
+
+from amble.errors import InvalidValueError
+
+_Kind = TypeVar("_Kind")
+
+Number: TypeAlias = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
+Amount: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+Length: TypeAlias = Annotated[float, msgspec.Meta(gt=0, le=1e12)]
+Share: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Index: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
+Vector: TypeAlias = tuple[Number, Number, Number]
+Size: TypeAlias = tuple[Length, Length, Length]
+Color: TypeAlias = tuple[Amount, Amount, Amount]
+# An id may name a file, and a slash joins the ids of nested actors.
+ID_PATTERN = r'^[^./\\:*?"<>|#\x00-\x20][^/\\:*?"<>|#\x00-\x1f]*$'
+Id: TypeAlias = Annotated[str, msgspec.Meta(pattern=ID_PATTERN, max_length=120)]
+
+ZERO, ONE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
+
+
+class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, repr_omit_defaults=True):
+    """Its fields are those of the JSON file. `msgspec.structs.replace` gives a changed copy."""
+
+
+@cache
+def _layout(kind: type[msgspec.Struct]) -> tuple[dict[str, Any], list[tuple[str, str, object]]]:
+    config, fields = kind.__struct_config__, []
+    for field in msgspec.structs.fields(kind):
+        made = field.default_factory is not msgspec.NODEFAULT
+        default = field.default_factory() if made else field.default
+        fields.append((field.name, field.encode_name, default))
+    return ({config.tag_field: config.tag} if config.tag_field else {}), fields
+
+
+def plain(value: Any) -> Any:
+    """JSON values without the fields that are at their defaults, so equal data gives equal text."""
+    if isinstance(value, msgspec.Struct):
+        tag, fields = _layout(type(value))
+        pairs = ((key, getattr(value, name), default) for name, key, default in fields)
+        return tag | {key: plain(each) for key, each, default in pairs if each != default}
+    if isinstance(value, tuple | list):
+        return [plain(each) for each in value]
+    if isinstance(value, dict):
+        return {key: plain(each) for key, each in value.items()}
+    return value
+
+
+def _from_numpy(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"{value!r:.60} cannot be saved as JSON")
+
+
+def typed(value: object, kind: type[_Kind], what: str) -> _Kind:
+    """`value` as a file would give it back: with tuples and floats, and every range checked."""
+    try:
+        return msgspec.convert(msgspec.to_builtins(value, enc_hook=_from_numpy), kind)
+    except (TypeError, msgspec.ValidationError, RecursionError) as error:
+        raise InvalidValueError(f"{what}: {error}") from None

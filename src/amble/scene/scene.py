@@ -1,0 +1,212 @@
+"""The scene that users build, edit and save."""
+
+import copy
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from amble.errors import FormatError, InvalidValueError, unknown_name
+from amble.scene import document as files
+from amble.scene import editing, prefabs
+from amble.scene.actor import Actor, Include
+from amble.scene.components import SkinnedMesh, Slot, StaticMesh
+from amble.scene.document import Document
+from amble.scene.findings import Finding
+from amble.scene.hydration import Hydration
+from amble.scene.layout import Layout
+from amble.scene.nav_plan import NavPlan
+from amble.scene.nav_resolver import plans_for
+from amble.scene.overrides import owner, with_fields, with_property
+from amble.scene.project import Project
+from amble.scene.records import typed
+from amble.scene.transforms import transform_fields
+from amble.scene.validation import validate_layout
+from amble.support.files import PathLike, read_bytes, write_bytes
+
+
+class Scene:
+    """The actors of one `.scene.json` or `.prefab.json` file.
+
+    An edit that would break a rule raises `SceneError` and changes nothing. An edit to an actor
+    inside a prefab, such as "house/door", becomes an override.
+    """
+
+    project: Project
+    path: str
+    """From the project's root."""
+    document: Document
+    """All that the file holds. It is immutable: keep it, and assign it back to undo."""
+
+    def __init__(self, project: Project, path: str = "main.scene.json") -> None:
+        if not isinstance(project, Project):
+            raise InvalidValueError(f"a scene is in a Project, not in {project!r:.60}")
+        self.project, self.path, self.document = project, project.tidy(path), Document()
+
+    @classmethod
+    def load(cls, path: PathLike, project: Project | None = None) -> Self:
+        """Open a file, even one with faults. With `project`, the path starts from its root."""
+        file = Path(path) if project is None else project.root / path
+        if not file.is_file():
+            raise FormatError(f"{path}: no such scene file")
+        project = project or Project.find(file)
+        scene = cls(project, project.relative(file))
+        scene.document = files.decode(read_bytes(file), str(path))
+        return scene
+
+    def to_json(self) -> str:
+        """The text of its file."""
+        return files.encode(self.document)
+
+    def save(self) -> None:
+        """Write it to `path`. A failure leaves what was there."""
+        write_bytes(self.project.locate(self.path), self.to_json().encode())
+
+    def copy(self) -> Self:
+        """A scene that can be edited apart from this one. It costs nothing."""
+        return copy.copy(self)
+
+    @property
+    def actors(self) -> tuple[Actor, ...]:
+        """Its own, without those of includes and prefabs."""
+        return self.document.actors
+
+    def layout(self) -> Layout:
+        """Every actor, with includes and prefabs opened out, and its place in the world."""
+        return Layout(self.project, self.path, self.document)
+
+    def validate(self) -> list[Finding]:
+        """Every fault, those of navigation included."""
+        return validate_layout(self.layout())
+
+    def navigation(self) -> list[NavPlan]:
+        """What each of its shown bounds would bake. Faults that forbid a bake raise."""
+        return plans_for(Hydration(self.layout()))
+
+    def __getitem__(self, actor: str) -> Actor:
+        found = next((each for each in self.actors if each.id == actor), None)
+        return found or self.layout()[actor]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scene) and self.document == other.document
+
+    def __repr__(self) -> str:
+        return f"<Scene {self.path}: {len(self.actors)} actors>"
+
+    def new_id(self, name: str = "actor") -> str:
+        """An id that starts with `name`, and that no other scene or branch will come up with."""
+        stem = re.sub(r"[\W_]+", "-", name.lower()).strip("-")[:40] or "actor"
+        return f"{stem}-{os.urandom(4).hex()}"
+
+    def add(self, *actors: Actor, into: str | None = None) -> None:
+        """Add actors. `into` names a use of a prefab, to which they are added as overrides."""
+        checked = tuple(typed(each, Actor, "a bad actor") for each in actors)
+        if into is not None:
+            self._edit(prefabs.with_added(self, into, checked), [into])
+        else:
+            changed = self.document._replace(actors=self.actors + checked)
+            self._edit(changed, [each.id for each in checked], new=True)
+
+    def place(self, model: PathLike, part: str | None = None, **fields: Any) -> Actor:
+        """Add the right kind of actor for a model, importing it if need be.
+
+        One skin or one clip makes it a skinned actor, of the whole model whatever `part` says.
+        Otherwise it is a static mesh of `part`, or of every part. `fields` are the actor's.
+        """
+        manifest = self.project.import_model(model)
+        key, source, parts = manifest.id, manifest.source, {p.name: p for p in manifest.parts}
+        if part is not None and part not in parts:
+            raise unknown_name(f"part of {source}", part, parts)
+        scene, name = (
+            manifest.default_scene if part is None else parts[part].scene,
+            Path(source).stem,
+        )
+        if manifest.kind == "skinned":
+            made: dict[str, Any] = {"skinned_mesh": SkinnedMesh(key, source, scene)}
+        else:
+            names = [part] if part else [p.name for p in manifest.parts if p.scene == scene]
+            slots, name = tuple(Slot(each, key, source) for each in names), part or name
+            made = {"static_mesh": StaticMesh(slots, not self._moves(fields))}
+        name = fields.get("name", name)
+        actor = with_fields(Actor(self.new_id(str(name))), {"name": name} | made | fields)
+        self.add(actor)
+        return actor
+
+    def _moves(self, fields: dict[str, Any]) -> bool:
+        if (parent := fields.get("parent")) is None:
+            return False
+        layout = self.layout()
+        return bool(layout.moving[layout.place(parent)])
+
+    def include(self, path: str, id: str | None = None, *, visible: bool = True) -> None:
+        """Make another scene part of this one. Its id is by default its file's name."""
+        name = id or Path(path).name.partition(".")[0]
+        added = typed(Include(name, self.project.tidy(path), visible), Include, "a bad include")
+        self._edit(self.document._replace(includes=(*self.document.includes, added)), [name])
+
+    def update(self, actor: str, /, **fields: Any) -> None:
+        """Set whole fields and components. None removes a component."""
+        if "/" in str(actor):
+            self._edit(prefabs.with_values(self, actor, fields), [actor])
+        else:
+            self._edit(editing.with_updated(self.document, actor, fields), [actor])
+
+    def set(self, actor: str, path: str, value: Any) -> None:
+        """Set one property, such as "light.intensity" or "position.1"."""
+        if "/" in str(actor):
+            self._edit(prefabs.with_property_set(self, actor, path, value), [actor])
+        else:
+            field = path.partition(".")[0]
+            self.update(actor, **{field: getattr(with_property(self[actor], path, value), field)})
+
+    def reparent(self, actor: str, parent: str | None) -> None:
+        """Give an actor another parent, and the transform that leaves it where it is."""
+        layout = self.layout()
+        above = layout.index.get(owner(actor)) if parent is None and "/" in actor else None
+        above = above if parent is None else layout.place(parent)
+        frame = np.eye(4) if above is None else np.linalg.pinv(layout.matrices[above])
+        fields = transform_fields(frame @ layout.matrices[layout.place(actor)])
+        old = layout[actor]
+        moved = {k: v for k, v in fields.items() if not np.allclose(v, getattr(old, k), 0, 1e-8)}
+        self.update(actor, parent=parent, **moved)
+
+    def remove(self, actor: str) -> None:
+        """Remove an actor with all that lies below it, or an include."""
+        changed = prefabs.with_removed(self, actor) if "/" in str(actor) else self.document
+        self.document = editing.without(self, changed, actor)
+
+    def duplicate(self, actor: str) -> Actor:
+        """Copy an actor with all that lies below it. Copied bounds get an artifact of their own."""
+        copies = editing.copies(self, actor)
+        self.document = self.document._replace(actors=self.actors + copies)
+        return copies[0]
+
+    def apply(self, actor: str) -> None:
+        """Write a prefab use's overrides into the prefab's file, for every use of it."""
+        prefabs.apply(self, actor)
+
+    def rebase(self, actor: str) -> None:
+        """Save a use's overrides against the prefab as it is now, dropping those that cannot be."""
+        self.document = prefabs.rebased(self, actor)
+
+    def unpack(self, actor: str) -> None:
+        """Replace a use of a prefab with actors of this scene: "ID/X" becomes "ID.X"."""
+        self.document = prefabs.unpacked(self, actor)
+
+    def _edit(self, changed: Document, touched: Iterable[str], *, new: bool = False) -> None:
+        editing.check_edit(self, changed, {owner(each) for each in touched}, new=new)
+        self.document = changed
+
+    def _draft(self, path: str) -> "Scene":
+        """Another file of the project, open for edits that are sound only all together."""
+        draft = _Draft(self.project, path)
+        draft.document = self.project.document(draft.path)
+        return draft
+
+
+class _Draft(Scene):
+    def _edit(self, changed: Document, touched: Iterable[str], *, new: bool = False) -> None:
+        self.document = changed

@@ -1,0 +1,148 @@
+"""The project that `amble new` makes: a courtyard with a terrace, a lookout and some people."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from amble.controller import Blend1D, Controller
+from amble.errors import FormatError
+from amble.formats import save
+from amble.samples import mannequin, park
+from amble.scene.actor import Actor, Prefab
+from amble.scene.components import (
+    Agent,
+    Animation,
+    Brush,
+    Camera,
+    Light,
+    NavBounds,
+    NavLink,
+    NavObstacle,
+    NavSample,
+    Primitive,
+    Spawner,
+)
+from amble.scene.project import Project
+from amble.scene.records import Color, Vector
+from amble.scene.scene import Scene
+from amble.support.files import PathLike
+
+_PERSON, _TREE = "assets/mannequin.glb", "assets/tree.glb"
+_CONTROLLER, _BENCH = "assets/locomotion.controller.json", "assets/bench.prefab.json"
+
+_PAVING, _STONE, _BRICK = (0.56, 0.50, 0.42), (0.68, 0.64, 0.57), (0.50, 0.22, 0.13)
+_LAWN, _WOOD, _IRON = (0.20, 0.33, 0.09), (0.38, 0.20, 0.08), (0.05, 0.06, 0.07)
+
+
+def new_project(folder: PathLike) -> Project:
+    """Make a small working project in a folder that is new or empty."""
+    root = Path(folder)
+    try:
+        if root.exists() and any(each.name[0] != "." for each in root.iterdir()):
+            raise FormatError(f"{folder}: it is not empty; name a new folder")
+        (root / "assets").mkdir(parents=True)
+    except (OSError, ValueError) as error:
+        if isinstance(error, FormatError):
+            raise
+        cause = getattr(error, "strerror", None) or error
+        raise FormatError(f"{folder}: cannot make a project there: {cause}") from None
+    project = Project(root)
+    save(mannequin(), root / _PERSON)
+    save(park.tree(), root / _TREE)
+    _locomotion().save(root / _CONTROLLER)
+    _bench(project).save()
+    scene = Scene(project)
+    for furnish in (_add_level, _add_furniture, _add_navigation, _add_people):
+        furnish(scene)
+    scene.save()
+    return project
+
+
+def _locomotion() -> Controller:
+    controller = Controller()
+    controller.add_float("speed")
+    controller.add_trigger("jump")
+    controller.add_state("Move", Blend1D("speed", {0.0: "Idle", 1.4: "Walk", 4.0: "Run"}))
+    controller.add_state("Jump", "Jump", loop=False)
+    controller.add_transition("Move", "Jump", when="jump", duration=0.1)
+    controller.add_transition("Jump", "Move", exit_time=0.9)
+    return controller
+
+
+def _block(name: str, position: Vector, size: Vector, color: Color) -> Actor:
+    solid = Primitive(size=size, color=color)
+    return Actor(name.lower().replace(" ", "-"), name, position=position, primitive=solid)
+
+
+def _bench(project: Project) -> Scene:
+    bench = Scene(project, _BENCH)
+    bench.add(
+        _block("Seat", (0, 0.45, 0), (1.7, 0.07, 0.45), _WOOD),
+        _block("Back", (0, 0.78, -0.21), (1.7, 0.3, 0.05), _WOOD),
+        _block("Left leg", (0.7, 0.21, 0), (0.08, 0.42, 0.4), _IRON),
+        _block("Right leg", (-0.7, 0.21, 0), (0.08, 0.42, 0.4), _IRON),
+        _block("Left post", (0.7, 0.46, -0.26), (0.08, 0.92, 0.05), _IRON),
+        _block("Right post", (-0.7, 0.46, -0.26), (0.08, 0.92, 0.05), _IRON),
+        Actor(
+            "keep-off", "Keep off", position=(0, 0.5, 0), nav_obstacle=NavObstacle((1.7, 1, 0.5))
+        ),
+    )
+    return bench
+
+
+def _add_level(scene: Scene) -> None:
+    stairs = Primitive("stairs", (2.4, 1.2, 2.4), steps=7, color=_STONE)
+    taper = [
+        (x * w, y, z * w) for y, w in ((0, 1.75), (1.2, 1.5)) for x in (-1, 1) for z in (-1, 1)
+    ]
+    scene.add(
+        Actor("camera", "Camera", None, (8.2, 6.3, 13.2), (-23, 31, 0), camera=Camera(36)),
+        Actor("sun", "Sun", rotation=(-48, -38, 0), light=Light("directional", (1, 0.93, 0.82))),
+        _block("Floor", (0, -0.15, 0), (14, 0.3, 11), _PAVING),
+        _block("Wall", (0, 1.1, -5.35), (14, 2.2, 0.3), _BRICK),
+        _block("Terrace", (-3.5, 0.6, -3.4), (7, 1.2, 3.6), _STONE),
+        _block("Lawn", (-4.9, 0.08, 3.4), (3.2, 0.16, 3.2), _LAWN),
+        Actor("stairs", "Stairs", None, (-3.5, 0.6, -0.4), (0, 180, 0), primitive=stairs),
+        Actor("lookout", "Lookout", position=(2.9, 0, -3.4), brush=Brush(tuple(taper), _STONE)),
+    )
+
+
+def _add_furniture(scene: Scene) -> None:
+    scene.place(_TREE, id="tree", name="Tree", position=(-5.2, 0.16, 3.4))
+    scene.place(_TREE, id="sapling", name="Sapling", position=(6, 0, -4.1), scale=(0.8, 0.8, 0.8))
+    bench = Actor("bench", "Bench", position=(-5.4, 1.2, -4.6), prefab=Prefab(_BENCH))
+    scene.add(bench, replace(bench, id="green-bench", position=(6.2, 0, 0.6), rotation=(0, -90, 0)))
+    for plank in ("green-bench/seat", "green-bench/back"):
+        scene.set(plank, "primitive.color", (0.05, 0.22, 0.16))
+
+
+def _add_navigation(scene: Scene) -> None:
+    jump = NavLink((-0.5, 1.2, -3.4), (1.9, 1.2, -3.4), tag="jump")
+    climb = NavSample("floor to lookout", (2, 0, 3), (3.2, 1.2, -3.4), max_length=20)
+    scene.add(
+        Actor("navigation", "Navigation", position=(0, 2, 0), nav_bounds=NavBounds((16, 6, 13))),
+        Actor("gap", "Jump over the gap", nav_link=jump),
+        Actor("climb", "The lookout can be reached", nav_sample=climb),
+        Actor("goals", "Goals"),
+        Actor("summit", "Summit", "goals", (3.2, 1.2, -3.4)),
+        Actor("gate", "Gate", "goals", (4.2, 0, 4)),
+        Actor("shade", "Shade", "goals", (-2.6, 0, 4)),
+        Actor("corner", "Corner", "goals", (4.6, 0, -0.6)),
+    )
+
+
+def _add_people(scene: Scene) -> None:
+    walks = Animation(_CONTROLLER)
+    people = {
+        "host": {"position": (-1.6, 1.2, -2.3), "rotation": (0, 25, 0)},
+        "hero": {"position": (-1.2, 0, 2.2), "agent": Agent(("summit", "gate"), max_speed=1.8)},
+        "visitors": {
+            "position": (2.6, 0, 1.6),
+            "agent": Agent(("gate", "shade", "corner"), "random"),
+            "spawner": Spawner(4, radius=1.9),
+        },
+    }
+    for name, fields in people.items():
+        animation = walks if "agent" in fields else Animation(clip="Wave")
+        scene.place(_PERSON, id=name, name=name.title(), animation=animation, **fields)
+    scene.set("visitors", "skinned_mesh.tint", (0.75, 0.85, 1.0))
