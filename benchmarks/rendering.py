@@ -14,7 +14,7 @@ import amble
 from amble.samples import mannequin
 from benchmarks.harness import Result, best_times
 
-FEW, MANY = 10, 1000
+FEW, MANY = 100, 1000
 
 RECORD = """
 import resource, sys
@@ -77,7 +77,7 @@ def run() -> Iterator[Result]:
     yield Result(f"mesh draws and dispatches, {FEW} characters", draws[0], "a frame")
     yield Result(f"mesh draws and dispatches, {MANY} characters", draws[1], "a frame", draws[0])
     ratio = len(calls[1]) / len(calls[0])
-    yield Result(f"Python calls a frame, {MANY} characters over {FEW}", ratio, "x", at_most=1.01)
+    yield Result(f"Python calls a frame, {MANY} characters over {FEW}", ratio, "x", at_most=1)
 
     small, large = best_times(few.frame, many.frame, clock=time.thread_time)
     yield Result(f"host time, {FEW} characters", 1e3 * small, "ms a frame")

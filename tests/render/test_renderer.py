@@ -8,6 +8,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import amble
+from amble.assets import Material
 from amble.render import Camera, Characters, Light, Lines, Placed, Renderer, RenderError
 from tests.render.scenes import FRONT, pixel, puppet, rigid, square, void
 from tests.rigs import Y, turn
@@ -158,6 +159,8 @@ def draw(subject):
         (lambda: draw(Characters(amble.Animator(puppet()), tint=[1, 1])), "tint must have shape"),
         (lambda: draw(Placed(rigid(), pose=puppet().pose(), scale=(1, 2))), "scale must have"),
         (lambda: draw(Placed(amble.samples.mannequin(), pose=puppet().pose())), "not those of"),
+        (lambda: draw(Characters(amble.Animator(puppet()), poses=puppet().pose())), "poses= takes"),
+        (lambda: draw(rigid(square(material=Material(base_color=[1, 0, 0])))), "base_color"),
         (lambda: draw(Light("spto")), "did you mean 'spot'"),
         (lambda: draw(Lines([(0, 0, 0)])), r"shape \(K, 2, 3\)"),
     ],
@@ -171,6 +174,14 @@ def test_a_model_beyond_one_binding_is_refused(gpu, monkeypatch):
     monkeypatch.setattr(gpu, "max_binding", 48)
     with pytest.raises(RenderError, match="split it into several models"):
         draw(rigid(square()))
+
+
+def test_a_crowd_beyond_the_machines_memory_is_refused(gpu, monkeypatch):
+    renderer, crowd = void(8), amble.Animator(amble.samples.mannequin(), count=100)
+    monkeypatch.setattr(gpu, "software", True)
+    monkeypatch.setattr("amble.support.memory._installed", lambda: 1 << 20)
+    with pytest.raises(amble.AmbleError, match="skinning 100 characters"):
+        renderer.draw(crowd, FRONT)
 
 
 def test_a_lost_device_is_reported_and_a_new_renderer_recovers(tmp_path):

@@ -15,7 +15,7 @@ from amble.support.arrays import Floats, Ints
 def dual_quaternion_parts(parts: Sequence[Part], choice: bool | Collection[str]) -> frozenset[int]:
     """The places of the skinned parts that `choice` takes in: all, none, or those it names."""
     names = [part.name for part in parts]
-    if isinstance(choice, bool):
+    if isinstance(choice, bool | np.bool_):
         choice = names if choice else ()
     elif not isinstance(choice, Collection):
         raise InvalidValueError(f"dual_quaternion is a bool or names of parts, not {choice!r:.60}")

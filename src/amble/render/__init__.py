@@ -7,6 +7,7 @@ require("wgpu", extra="render", purpose="drawing")
 from amble.render.camera import Camera  # noqa: E402
 from amble.render.coco import CocoWriter  # noqa: E402
 from amble.render.device import RenderError  # noqa: E402
+from amble.render.evaluator.evaluator import DeviceEvaluator  # noqa: E402
 from amble.render.frame import Frame  # noqa: E402
 from amble.render.keypoints import COCO_KEYPOINTS, Keypoint, KeypointSet  # noqa: E402
 from amble.render.labels import Labels, Visibility  # noqa: E402
@@ -18,6 +19,7 @@ __all__ = [
     "Camera",
     "Characters",
     "CocoWriter",
+    "DeviceEvaluator",
     "Environment",
     "Frame",
     "Keypoint",

@@ -108,15 +108,17 @@ class Camera:
 
         Both turn with the character, unless `turn` is false.
         """
-        if whole_number(character, "character") >= animator.count:
-            raise InvalidValueError(f"no character {character}; the animator has {animator.count}")
+        row = whole_number(character, "character")
         local = cls.look_at(offset, aim, fov)
 
         def mount() -> tuple[Floats, Floats]:
-            heading = animator.rotations[character] if turn else (0, 0, 0, 1)
-            eye = animator.positions[character] + quat_rotate(heading, local.eye)
+            if row >= animator.count:
+                raise InvalidValueError(f"no character {row} to follow; there are {animator.count}")
+            heading = normalize(animator.rotations[row] if turn else (0, 0, 0, 1))
+            eye = animator.positions[row] + quat_rotate(heading, local.eye)
             return eye, quat_rotate(heading, local.rotation)
 
+        mount()
         return cls(mount, near=local.near, fov=fov)
 
     @classmethod
@@ -188,7 +190,7 @@ class Camera:
         else:
             depth = _ORTHOGRAPHIC_DEPTH * self._height
             matrix[:2, [0, 1, 3]] = lens
-            matrix[2:, 2:] = [[-1 / depth, 1 + self.near / depth], [0, 1]]
+            matrix[2, 2:], matrix[3, 3] = (-1 / depth, 1 + self.near / depth), 1
         matrix[:, :3] = matrix[:, :3] @ self.rotation
         return matrix
 

@@ -25,7 +25,6 @@ _BINDINGS: dict[str, dict[str, Any]] = {
     "table": {"texture": {"sample_type": "uint"}},
     "write_table": {"storage_texture": {"access": "write-only", "format": "rgba32uint"}},
     "image": {"texture": {"sample_type": "float"}},
-    "unfiltered": {"texture": {"sample_type": "unfilterable-float"}},
     "depths": {"texture": {"sample_type": "depth", "view_dimension": "2d-array"}},
     "sampler": {"sampler": {"type": "filtering"}},
     "comparison": {"sampler": {"type": "comparison"}},

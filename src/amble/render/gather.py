@@ -56,6 +56,9 @@ class Batch:
 class Gathered:
     """Everything in one frame."""
 
+    spare: dict[Animator, Poses]
+    """The last frame's poses, whose arrays this frame may write over."""
+    poses: dict[Animator, Poses] = field(default_factory=dict)
     batches: list[Batch] = field(default_factory=list)
     lights: list[Light] = field(default_factory=list)
     lines: list[Lines] = field(default_factory=list)
@@ -81,12 +84,19 @@ class Gathered:
                     "Placed, Light and Lines"
                 )
 
+    def _evaluate(self, animator: Animator) -> Poses:
+        if animator not in self.poses:
+            self.poses[animator] = animator.evaluate(out=self.spare.get(animator))
+        return self.poses[animator]
+
     def _add_characters(self, characters: Characters) -> None:
         animator = characters.animator
         if not isinstance(animator, Animator):
             raise InvalidValueError(f"Characters takes an Animator, not {animator!r:.60}")
+        if not isinstance(characters.poses, Poses | None):
+            raise InvalidValueError("poses= takes what the animator's `evaluate` returned")
         model, count = animator.model, animator.count
-        poses = animator.evaluate() if characters.poses is None else characters.poses
+        poses = self._evaluate(animator) if characters.poses is None else characters.poses
         rows = np.arange(self.next_id, self.next_id + count)
         self.next_id += count
         batch = Batch(
@@ -97,7 +107,7 @@ class Gathered:
             animator.alive & per_row(characters.visible, "visible", count, (), bool),
             np.array(animator.cuts),
             per_row(rows if characters.ids is None else characters.ids, "ids", count, (), np.int32),
-            per_row(characters.tint, "tint", count, (3,)),
+            per_row(characters.tint, "tint", count, (3,), np.float32),
             dual_quaternion_parts(model.parts, characters.dual_quaternion),
             poses,
         )
@@ -122,7 +132,7 @@ class Gathered:
                 np.ones(count, bool),
                 np.zeros(count, np.int64),
                 per_row(placed.ids, "ids", count, (), np.int32),
-                per_row(placed.tint, "tint", count, (3,)),
+                per_row(placed.tint, "tint", count, (3,), np.float32),
                 dual_quaternion_parts(model.parts, placed.dual_quaternion),
                 pose,
             )
@@ -135,9 +145,9 @@ def listed(subjects: Subjects) -> list[Subject]:
     return list(subjects) if several else [subjects]  # type: ignore[arg-type, list-item]
 
 
-def gather(subjects: Subjects) -> Gathered:
+def gather(subjects: Subjects, spare: dict[Animator, Poses]) -> Gathered:
     """Evaluate every animator once, and check every input."""
-    gathered = Gathered()
+    gathered = Gathered(spare)
     for subject in listed(subjects):
         gathered.add(subject)
     return gathered

@@ -34,8 +34,7 @@ class Geometry:
         self.attributes = gpu.buffer(packed.attributes(), "VERTEX")
         indices, self.sections = packed.sections()
         self.indices = gpu.buffer(indices, "INDEX")
-        used = dict.fromkeys(section.finish.material for section in self.sections)
-        self.materials = {material: materials.bind(material) for material in used}
+        self.materials = {each: materials.bind(each.finish.material) for each in self.sections}
 
 
 class Geometries:

@@ -7,7 +7,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 import PIL.Image
@@ -85,7 +85,7 @@ class GifSpool:
             changes = PIL.Image.fromarray(np.where(indices == shown, np.uint8(_UNCHANGED), indices))
             # Delays are whole hundredths of a second, so each carries on the rounding.
             start, end = (round(100 * frame / self._fps) for frame in (place, place + 1))
-            options = {"duration": 10 * (end - start), "disposal": 1}
+            options: dict[str, Any] = {"duration": 10 * (end - start), "disposal": 1}
             if place:
                 options["transparency"] = _UNCHANGED
             chunks = GifImagePlugin.getdata(changes, **options)

@@ -49,15 +49,14 @@ class History:
         np.copyto(previous[:known], self._matrices[:known], where=continuous[:known, None, None])
         self._matrices, self._cuts, self._shown = batch.matrices.copy(), batch.cuts, batch.shown
 
-        columns = batch.matrices, previous, boxes, batch.tints, batch.ids
+        instances = Instances(batch.matrices, previous, boxes, batch.tints, batch.ids)
         rows = np.flatnonzero(needed)
         if batch.deformation is None:
-            instances = Instances(*(column[rows] for column in columns))
-            return [Static(self.geometry, instances, *self._skin.rest(self.geometry))]
+            return [Static(self.geometry, instances.take(rows), *self._skin.rest(self.geometry))]
         return [
             Skinned(
                 self.geometry,
-                Instances(*(column[first + slots] for column in columns)),
+                instances.take(first + slots),
                 chunk.vertices,
                 chunk.previous,
                 chunk.tangents,

@@ -21,6 +21,12 @@ class Instances:
     tints: Floats
     ids: Ints
 
+    def take(self, rows: Ints) -> "Instances":
+        """Just these, which are distinct and in order."""
+        if len(rows) == len(self.ids):
+            return self
+        return Instances(**{name: column[rows] for name, column in vars(self).items()})
+
 
 @dataclass(frozen=True, eq=False)
 class Static:

@@ -87,7 +87,7 @@ def label(
     depths = projected[..., 2].copy()
     pixels = np.where(depths[..., None] >= camera.near, projected[..., :2], np.nan)
     nearest = np.floor(pixels + 0.5)
-    inside = ((nearest >= 0) & (nearest < (width, height))).all(-1)
+    inside = np.asarray(((nearest >= 0) & (nearest < (width, height))).all(-1))
     x, y = np.moveaxis(np.where(inside[..., None], nearest, 0).astype(int), -1, 0)
     # A joint lies under its own skin. Deeper than that, another part of the body is in the way.
     visible = (ids[y, x] == owners[:, None]) & (depths - depth[y, x] <= radii[..., 0])

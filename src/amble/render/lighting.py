@@ -21,6 +21,8 @@ class Lighting:
     """(L, 4, 4) every light but the sun, as lighting.wgsl's `Light`, in world space."""
 
     def __init__(self, environment: Environment, lights: Sequence[Light]) -> None:
+        if not isinstance(environment, Environment):
+            raise InvalidValueError(f"expected an Environment, not {environment!r:.60}")
         for light in lights:
             if light.kind not in _KINDS:
                 raise unknown_name("kind of light", light.kind, _KINDS)

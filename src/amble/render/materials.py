@@ -12,6 +12,7 @@ from amble.assets import Image, Material, Texture
 from amble.errors import warn
 from amble.render.device import Gpu, Resource
 from amble.render.packing import textures_of
+from amble.support.arrays import checked
 
 _ADDRESS_MODES = {"repeat": "repeat", "clamp": "clamp-to-edge", "mirror": "mirror-repeat"}
 _WHITE, _UNBENT = (255, 255, 255, 255), (128, 128, 255, 255)
@@ -41,11 +42,11 @@ class Materials:
         cutoff = material.alpha_cutoff if material.alpha_mode == "mask" else 0.5
         factors = material.metallic, material.roughness
         strengths = material.normal_scale, material.occlusion_strength
-        bound: list[Resource] = [
-            self._gpu.uniform(
-                material.base_color, (*material.emissive, cutoff), (*factors, *strengths)
-            )
-        ]
+        color = checked(material.base_color, f"the base_color of material {material.name!r}", (4,))
+        glow = checked(
+            material.emissive, f"the emissive colour of material {material.name!r}", (3,)
+        )
+        bound: list[Resource] = [self._gpu.uniform(color, (*glow, cutoff), (*factors, *strengths))]
         for texture, (srgb, neutral) in zip(textures_of(material), _SLOTS, strict=True):
             view = None if texture is None else self._view(texture.image, srgb)
             bound += [view or self._neutral[neutral], self._sampler(texture)]

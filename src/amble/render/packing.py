@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,8 @@ from amble.render.bones import bone_mesh
 from amble.support.arrays import Floats, Ints
 
 
-class Finish(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Finish:
     """All that decides how triangles are shaded. Those that agree share a draw call."""
 
     material: Material
@@ -132,7 +133,7 @@ class PackedModel:
         """The indices (3F,) and their runs."""
         palette = self.rest_palette[0]
         mirrored = np.linalg.det(palette[:, :, :3].astype(np.float64)) < 0
-        groups: dict[tuple[Finish, int], list[tuple[Ints, Floats]]] = {}
+        groups: dict[tuple[int, ...], tuple[Finish, Floats, list[Ints]]] = {}
         for piece, start in zip(self._pieces, self._starts, strict=False):
             mesh, triangles = piece.mesh, piece.mesh.triangles
             main = np.take_along_axis(piece.rows, piece.weights.argmax(1)[:, None], 1)[:, 0]
@@ -140,13 +141,14 @@ class PackedModel:
             center = transform_points(palette[main[0]], mesh.positions.mean(0))
             finish = Finish(mesh.material, mesh.normals is None, mesh.tangents is not None)
             apart = start if mesh.material.alpha_mode == "blend" else -1
-            groups.setdefault((finish, apart), []).append((triangles.ravel() + start, center))
+            key = id(mesh.material), finish.flat, finish.has_tangents, apart
+            groups.setdefault(key, (finish, center, []))[2].append(triangles.ravel() + start)
         sections, first = [], 0
-        for (finish, _), members in groups.items():
-            sections.append(Section(finish, first, sum(len(m[0]) for m in members), members[0][1]))
+        for finish, center, runs in groups.values():
+            sections.append(Section(finish, first, sum(map(len, runs)), center))
             first += sections[-1].count
-        runs = [indices for members in groups.values() for indices, _ in members]
-        return np.concatenate(runs).astype(np.uint32), sections
+        indices = np.concatenate([run for *_, runs in groups.values() for run in runs])
+        return indices.astype(np.uint32), sections
 
 
 def textures_of(material: Material) -> tuple[Texture | None, ...]:

@@ -116,7 +116,7 @@ class Passes:
             render.set_vertex_buffer(1, self._instances)
             for section in draw.sections:
                 render.set_pipeline(pipelines.surface(stage, section.finish, draw.mirrored))
-                render.set_bind_group(2, geometry.materials[section.finish.material])
+                render.set_bind_group(2, geometry.materials[section])
                 render.draw_indexed(section.count, draw.count, section.first, 0, draw.first)
 
 

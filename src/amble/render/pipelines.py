@@ -17,9 +17,9 @@ Stage: TypeAlias = Literal["shadow", "labels", "color"]
 COLOR = "rgba8unorm"
 """Holds sRGB values, tone mapped already, so that edges are smoothed as they will be seen."""
 DEPTH = "depth32float"
-LABELS = ("rgba32float", "rgba16float", "r32sint")
-"""The formats of view.wgsl's `Labels`."""
-HISTORY = ("rgba16float", "r32float")
+LABELS = ("rgba32uint", "rgba16float", "r32sint")
+"""The formats of view.wgsl's `Labels`. OpenGL cannot draw to float32, so those go as their bits."""
+HISTORY = ("rgba16float", "r32uint")
 
 _OVER = {
     "color": {"src_factor": "src-alpha", "dst_factor": "one-minus-src-alpha", "operation": "add"},
@@ -39,7 +39,7 @@ class Pipelines:
         self.view_layout = gpu.layout(both, "uniform")
         self.lit_layout = gpu.layout(both, "uniform", "read", "depths", "comparison")
         self.vertex_layout = gpu.layout("VERTEX", "read", "read", "read")
-        self.taa_layout = gpu.layout("FRAGMENT", "uniform", *["image", "unfiltered"] * 2, "sampler")
+        self.taa_layout = gpu.layout("FRAGMENT", "uniform", *["image", "table"] * 2, "sampler")
         self.shrink_layout = gpu.layout("FRAGMENT", "uniform", "image")
         self.present_layout = gpu.layout("FRAGMENT", "image", "sampler")
         self._material_layout = materials.layout

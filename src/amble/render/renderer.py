@@ -21,6 +21,7 @@ from amble.render.pipelines import pipelines_for
 from amble.render.subjects import Environment
 from amble.render.video import open_video
 from amble.render.view import View
+from amble.runtime import Animator, Poses
 from amble.support.arrays import Floats, number, whole_number
 from amble.support.files import PathLike
 from amble.support.progress import progress
@@ -55,6 +56,7 @@ class Renderer:
         )
         self.environment = environment or Environment()
         self._histories: dict[Hashable, History] = {}
+        self._poses: dict[Animator, Poses] = {}
         self._views: list[View] = []
         self.resize(width, height)
         with self._gpu.guarded():
@@ -80,7 +82,7 @@ class Renderer:
                 f", {self._gpu.name} allows {most} pixels a side; choose a smaller size"
             )
         pixel_bytes = 120 + 8 * self._supersample**2
-        self._gpu.check_memory(pixel_bytes * size[0] * size[1], f"an image of {width} x {height}")
+        self._gpu.check_memory(pixel_bytes * size[0] * size[1], f"{width} x {height} pixels")
         self._size, self._views = size, []
 
     def cut(self) -> None:
@@ -96,7 +98,7 @@ class Renderer:
 
         A camera's motion is measured from the one that had its place in the list last time.
         """
-        cameras, gathered = _still(camera), gather(subjects)
+        cameras, gathered = _still(camera), gather(subjects, self._poses)
         figures, frames = figures_of(gathered.batches), []
         with self._gpu.guarded():
             for view, each in zip(self._draw(gathered, cameras, labels=True), cameras, strict=True):
@@ -118,7 +120,7 @@ class Renderer:
 
         It is the same texture each time, until `resize` or `cut`.
         """
-        cameras, gathered = _still([camera]), gather(subjects)
+        cameras, gathered = _still([camera]), gather(subjects, self._poses)
         with self._gpu.guarded():
             return self._draw(gathered, cameras, labels=False)[0].color.texture
 
@@ -172,7 +174,7 @@ class Renderer:
             view.draw(encoder, frustum, items, lines, labels=labels)
         self.device.queue.submit([encoder.finish()])
         self._histories = {key: history for key, (_, history) in tracked.items()}
-        self._views = views
+        self._views, self._poses = views, gathered.poses
         return views
 
     def _track(self, batches: Sequence[Batch]) -> dict[Hashable, tuple[Batch, History]]:

@@ -108,4 +108,4 @@ def _grid(count: int, spacing: float, aspect: float) -> Floats:
 def _rim(places: Floats) -> Floats:
     """The places that reach farthest in each of sixteen directions."""
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-    return places[(places[:, ::2] @ [np.cos(angles), np.sin(angles)]).argmax(0)]
+    return np.asarray(places[(places[:, ::2] @ [np.cos(angles), np.sin(angles)]).argmax(0)])

@@ -26,7 +26,7 @@ class Table:
         self.texture = gpu.device.create_texture(
             size=(_WIDTH, height, 1),
             format="rgba32uint",
-            usage="TEXTURE_BINDING|STORAGE_BINDING|COPY_DST",
+            usage="TEXTURE_BINDING|STORAGE_BINDING|COPY_DST|COPY_SRC",
         )
         self.view = self.texture.create_view()
 

@@ -105,5 +105,5 @@ def _mp4(
 
             yield add
             container.mux(stream.encode())
-    except av.FFmpegError as error:
-        raise FormatError(f"{name}: cannot write it: {error.strerror}") from error
+    except (av.FFmpegError, OverflowError) as error:
+        raise FormatError(f"{name}: cannot write it at {fps:g} frames a second: {error}") from error

@@ -20,12 +20,12 @@ fn labels_fragment(@builtin(position) pixel: vec4f) -> Labels {
     let sight = look(pixel.xy);
     if sight.depth == FAR {
         let far = vec4f(sight.direction, 0.0);
-        return Labels(vec4f(pixels_moved(view.clip * far, view.previous_clip * far), FAR, FAR), vec4f(), -1);
+        return labels(pixels_moved(view.clip * far, view.previous_clip * far), vec2f(FAR), vec3f(), -1);
     }
     let previous = sight.position + view.eye_step.xyz;
     let moved = pixels_moved(view.clip * vec4f(sight.position, 1.0), view.previous_clip * vec4f(previous, 1.0));
     let depths = vec2f(sight.depth, dot(previous, view.previous_forward.xyz));
-    return Labels(vec4f(moved, depths), vec4f(0.0, 1.0, 0.0, 0.0), -1);
+    return labels(moved, depths, vec3f(0.0, 1.0, 0.0), -1);
 }
 
 // A chequer from -1 to 1, averaged over a box of side `width` so that it never shimmers.

@@ -126,7 +126,7 @@ fn labels_fragment(in: Labelled, @builtin(front_facing) front: bool) -> Labels {
     }
     let moved = pixels_moved(view.clip * vec4f(in.position, 1.0), view.previous_clip * vec4f(in.previous, 1.0));
     let depths = vec2f(dot(in.position, view.forward.xyz), dot(in.previous, view.previous_forward.xyz));
-    return Labels(vec4f(moved, depths), vec4f(normal, 0.0), in.id);
+    return labels(moved, depths, normal, in.id);
 }
 
 // Colour

@@ -1,9 +1,9 @@
 // Temporal anti-aliasing: blends each jittered frame into the earlier ones, found by its motion.
 
 @group(0) @binding(1) var jittered: texture_2d<f32>;
-@group(0) @binding(2) var motion: texture_2d<f32>;
+@group(0) @binding(2) var motion: texture_2d<u32>;
 @group(0) @binding(3) var history: texture_2d<f32>;
-@group(0) @binding(4) var history_depth: texture_2d<f32>;
+@group(0) @binding(4) var history_depth: texture_2d<u32>;
 @group(0) @binding(5) var bilinear: sampler;
 
 const MOST_FRAMES = 12.0;
@@ -13,7 +13,7 @@ struct Resolved {
     // Alpha counts the frames that have gone into it.
     @location(1) history: vec4f,
     // The nearest depth among the pixel's neighbours: whatever may have tinted it.
-    @location(2) depth: f32,
+    @location(2) depth: u32,
 }
 
 fn inside(pixel: vec2i) -> vec2i {
@@ -49,7 +49,7 @@ fn same_surface(pixel: vec2f, depth: f32) -> bool {
     var nearest = FAR;
     var farthest = 0.0;
     for (var i = 0; i < 4; i++) {
-        let seen = textureLoad(history_depth, inside(corner + vec2i(i % 2, i / 2)), 0).x;
+        let seen = bitcast<f32>(textureLoad(history_depth, inside(corner + vec2i(i % 2, i / 2)), 0).x);
         nearest = min(nearest, seen);
         farthest = max(farthest, seen);
     }
@@ -67,7 +67,7 @@ fn front_motion(pixel: vec2i) -> vec4f {
     var best = 2.0 * FAR;
     for (var i = 0; i < 9; i++) {
         let step = vec2i(i % 3 - 1, i / 3 - 1);
-        let moved = textureLoad(motion, inside(pixel + step), 0);
+        let moved = bitcast<vec4f>(textureLoad(motion, inside(pixel + step), 0));
         let rank = moved.z * (1.0 + 0.01 * f32(dot(step, step)));
         front = select(front, moved, rank < best);
         best = min(best, rank);
@@ -99,5 +99,5 @@ fn resolve(@builtin(position) pixel: vec4f) -> Resolved {
     // A long history averages the jitter out, and is the sharper for it. A short one cannot.
     let fresh = mix(steady(pixel.xy), sampled, saturate((frames - 1.5) / 4.0));
     let color = mix(clamp(past.rgb, low, high), fresh, 1.0 / (frames + 1.0));
-    return Resolved(vec4f(color, 1.0), vec4f(color, frames + 1.0), front.z);
+    return Resolved(vec4f(color, 1.0), vec4f(color, frames + 1.0), bitcast<u32>(front.z));
 }

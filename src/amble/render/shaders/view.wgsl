@@ -26,10 +26,14 @@ struct View {
 
 // What the label pass writes.
 struct Labels {
-    // Pixels moved right and down, then this frame's and the last frame's depth.
-    @location(0) motion: vec4f,
+    // As float bits: pixels moved right and down, then this frame's and the last frame's depth.
+    @location(0) motion: vec4u,
     @location(1) normal: vec4f,
     @location(2) id: i32,
+}
+
+fn labels(moved: vec2f, depths: vec2f, normal: vec3f, id: i32) -> Labels {
+    return Labels(bitcast<vec4u>(vec4f(moved, depths)), vec4f(normal, 0.0), id);
 }
 
 // Stands for the sky's depth, since shaders need not keep infinities.

@@ -1,0 +1,1 @@
+"""Posing on the device, from the clip weights that the tick works out on the host."""

@@ -1,0 +1,90 @@
+"""The device evaluator against the host. This shows that it is right, not that it is fast."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import amble
+from amble.geometry import transform_points
+from amble.render import DeviceEvaluator
+from amble.samples import mannequin
+from tests import corpus
+from tests.runtime.random_runs import play_tick, random_animator
+from tests.runtime.test_layers import face, layered
+
+pytestmark = pytest.mark.usefixtures("gpu")
+
+
+@pytest.fixture(scope="module")
+def device():
+    return DeviceEvaluator()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_controllers_with_fades_root_motion_and_empty_rows(seed, device):
+    animator = random_animator(seed, 9)
+    for tick in range(12):
+        play_tick(animator, tick, population=True)
+        if tick % 3 == 2:
+            assert_allclose(
+                device.evaluate(animator).palette, animator.evaluate().palette, atol=1e-4
+            )
+
+
+@pytest.mark.parametrize(
+    "options", [{"weight": 0.5}, {"additive": True}, {"mask": amble.Mask({"blink": 0.5})}]
+)
+def test_morphs_fold(options, device):
+    animator = layered(face(), "both", "blink", 5, **options)
+    animator.seek(np.linspace(0, 0.9, 5))
+    animator.step(0.05)
+    animator.despawn(1)
+    assert_allclose(device.evaluate(animator).morphs, animator.evaluate().morphs, atol=1e-6)
+
+
+def busy(model, count):
+    """A 2D tree, a masked layer and an additive layer, from the model's first clips."""
+    clips, made = (
+        np.resize(model.clips.names[::5] + model.clips.names, 5).tolist(),
+        amble.Controller(),
+    )
+    made.add_float("x")
+    made.add_float("y")
+    made.add_state(
+        "Tree", amble.Blend2D("x", "y", [(0, 0, clips[0]), (0, 1, clips[1]), (1, 0, clips[2])])
+    )
+    half = model.skeleton.names[len(model.skeleton) // 2]
+    made.add_layer("Upper", amble.Mask.below(half, weight=0.7)).add_state("Upper", clips[3])
+    made.add_layer("Extra", additive=True, weight=0.4, reference="first_frame").add_state(
+        "Extra", clips[4]
+    )
+    animator, rng = amble.Animator(model, made, count, "extract"), np.random.default_rng(0)
+    for layer, name in enumerate("xyx"):
+        animator.set(name, rng.random(count))
+        animator.seek(rng.random(count), layer=layer)
+    return animator
+
+
+@pytest.mark.filterwarnings("ignore::amble.AmbleWarning")
+@pytest.mark.parametrize("name", corpus.names("models", ".glb", ".gltf", ".fbx", ".bvh"))
+def test_corpus_models_with_trees_layers_and_masks(name, device):
+    model = amble.load(corpus.path(name))
+    animator = busy(model, 4) if model.clips else amble.Animator(model, None, 4)
+    host, got = animator.evaluate(), device.evaluate(animator)
+    palette, morphs = got.palette, got.morphs
+    tolerance = 1e-4 * corpus.expected(name)["height"]
+    for row, wanted in enumerate(host):
+        if model.parts:
+            posed = dataclasses.replace(wanted, palette=palette[row], morphs=morphs[row])
+            assert_allclose(model.vertices(posed), model.vertices(wanted), atol=tolerance, rtol=0)
+        else:
+            joints = transform_points(palette[row], model.pose().positions)
+            assert_allclose(joints, wanted.positions, atol=tolerance, rtol=0)
+
+
+def test_a_batch_beyond_one_binding_is_split(device, gpu, monkeypatch):
+    animator = busy(mannequin(), 11)
+    monkeypatch.setattr(gpu, "max_binding", 48 * 30 * 4)
+    assert_allclose(device.evaluate(animator).palette, animator.evaluate().palette, atol=1e-4)
