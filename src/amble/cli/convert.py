@@ -9,8 +9,9 @@ from amble.assets import Model
 from amble.cli.loading import Root, Scale, Scene, Up, add_clips, load_model, motions
 from amble.cli.output import printable
 from amble.controller import Controller
-from amble.errors import FormatError, InvalidValueError
+from amble.errors import FormatError, InvalidValueError, warn
 from amble.formats import save
+from amble.motion.compression import SHELL, compress_and_measure
 from amble.runtime import AssetLibrary
 from amble.support.progress import progress
 
@@ -26,6 +27,20 @@ def convert(
     clips: Annotated[
         list[str] | None, typer.Option("--clip", help="Keep only this clip. May be repeated.")
     ] = None,
+    compress: Annotated[
+        bool, typer.Option("--compress", help="Compress the clips, for a .amble file.")
+    ] = False,
+    max_error: Annotated[
+        float | None, typer.Option(help="With --compress: the bound in metres. Default: 0.00015.")
+    ] = None,
+    shell: Annotated[
+        float | None,
+        typer.Option(help="With --compress: how far around a joint it holds. Default: 0.03."),
+    ] = None,
+    max_curve_error: Annotated[
+        float | None,
+        typer.Option(help="With --compress: the bound for morphs and floats. Default: 0.001."),
+    ] = None,
     scale: Scale = None,
     up: Up = None,
     scene: Scene = None,
@@ -37,6 +52,9 @@ def convert(
     A .amble file can hold controllers (.json) as well.
     """
     inputs, output = (files, output) if output else _split(files)
+    bounds = (max_error, shell, max_curve_error)
+    if not compress and bounds != (None, None, None):
+        raise typer.BadParameter("--max-error, --shell and --max-curve-error need --compress")
     # A wildcard often takes in the character a second time.
     inputs = list(dict.fromkeys(inputs))
     controllers = [file for file in inputs if file.suffix.lower() == ".json"]
@@ -44,17 +62,46 @@ def convert(
         raise typer.BadParameter(f"only a .amble file can hold the controller {controllers[0]}")
     sources = [file for file in inputs if file not in controllers]
     models: dict[Path, Model] = {}
-    with progress("Converting", len(sources) + 1) as advance:
+    with progress("Converting", len(sources)) as advance:
         for file in sources:
             models[file] = load_model(file, scale, up, scene, root)
             advance(len(models))
         model = _merge(models) if models else None
         if model and clips:
             model = model.replace(clips=[model.clips[name] for name in dict.fromkeys(clips)])
-        _write(model, controllers, output)
+    if model and compress:
+        model = _compressed(model, *bounds)
+        if output.suffix.lower() != ".amble":
+            warn(f"{output} holds these clips at full size; only a .amble file keeps them small")
+    _write(model, controllers, output)
     summary = [f"joints {len(model.skeleton)}", f"clips {len(model.clips)}"] if model else []
     summary += [f"controllers {len(controllers)}"] if controllers else []
     print(f"Wrote {printable(output)}: {', '.join(summary)}")
+
+
+def _compressed(
+    model: Model, max_error: float | None, shell: float | None, max_curve_error: float | None
+) -> Model:
+    """Compress every clip, and print what that did."""
+    results = []
+    with progress("Compressing", len(model.clips)) as advance:
+        for clip in model.clips:
+            radius = SHELL if shell is None else shell
+            results.append(compress_and_measure(clip, max_error, radius, max_curve_error))
+            advance(len(results))
+    for clip, (small, error, curve_error) in zip(model.clips, results, strict=True):
+        curves = f", curves {curve_error:.2g}" if clip.curves else ""
+        sizes = _sizes(clip.nbytes, small.nbytes)
+        print(f"{printable(clip.name)}: {sizes}, error {error * 1000:.3g} mm{curves}")
+    if len(results) > 1:
+        before = sum(clip.nbytes for clip in model.clips)
+        sizes = _sizes(before, sum(each.clip.nbytes for each in results))
+        print(f"All clips: {sizes}, error {max(each.error for each in results) * 1000:.3g} mm")
+    return model.replace(clips=[each.clip for each in results])
+
+
+def _sizes(before: int, after: int) -> str:
+    return f"{before:,} to {after:,} bytes ({before / after:.1f}x)"
 
 
 def _write(model: Model | None, controllers: list[Path], output: Path) -> None:

@@ -24,6 +24,7 @@ from amble.support.arrays import Floats
 
 LEFT, UP, FORWARD = np.eye(3)
 _THUMB = np.array([0.75, -0.3, 0.6])
+_COLLAR = np.array([1.0, -0.05, -0.1])
 _SURVEYED_FRAMES = 120
 
 
@@ -39,7 +40,9 @@ class Body:
     leaders: list[int]
     """Each joint's parent in the body. A foot that hangs from an IK control follows its shin."""
     facing: Floats
-    """(4,) from body space to model space."""
+    """(4,) from body space to the model space of the rig's clips."""
+    rest_facing: Floats
+    """(4,) the same for the rest pose, which may have another up axis."""
     leg: float
     """Hip to knee to ankle, in model units."""
     from_motion: bool
@@ -59,12 +62,12 @@ class Body:
         self._choose_pose(clip)
         self.leg = sum(length(self.bone(s, "Leg", i)) for s in SIDES for i in (0, 1)) / 2
         stance = self._stand_upright()
-        self.level_feet = not self.from_motion and not self.posed
-        if not self.level_feet and bones["hips"] in self.line(bones["head"]):
+        self.level_feet = neutral = not self.from_motion and not self.posed
+        if not neutral and bones["hips"] in self.line(bones["head"]):
             self._straighten_trunk()
         for side, outward in zip(SIDES, (1.0, -1.0), strict=True):
             self._straighten_leg(side)
-            self._straighten_arm(side, outward)
+            self._straighten_arm(side, outward, 30 if neutral else 0)
         self._find_facing(stance, clip)
 
     def pair(self, part: str) -> list[int]:
@@ -177,6 +180,13 @@ class Body:
         if abs(degrees) > leeway:
             self.turn(joint, quat_from_axis_angle(axis, degrees))
 
+    def _square(self, joint: int) -> None:
+        """Line a joint's axes up with the body's, if they are nearly so."""
+        turn = self.pose.rotations[joint]
+        correction = quat_multiply(quarter_turn(turn), quat_inverse(turn))
+        if quat_angle(correction) < (45 if self.from_motion else 30):
+            self.turn(joint, correction)
+
     def _straighten_trunk(self) -> None:
         """Take the lean and the twist out of a pose that was caught in mid-stride.
 
@@ -184,10 +194,7 @@ class Body:
         """
         line = self.line(self.bones["head"])
         for joint, end in pairwise([*line[line.index(self.bones["hips"]) :], -1]):
-            turn = self.pose.rotations[joint]
-            correction = quat_multiply(quarter_turn(turn), quat_inverse(turn))
-            if quat_angle(correction) < 30:
-                self.turn(joint, correction)
+            self._square(joint)
             bone = normalize(self.pose.positions[end] - self.pose.positions[joint])
             if (
                 end >= 0
@@ -195,6 +202,11 @@ class Body:
                 and joint != self.bones["hips"]
             ):
                 self._aim(joint, end, UP)
+        for side, outward in zip(SIDES, (1, -1), strict=True):
+            # A mean pose has them about right already.
+            if (collar := self.bones.get(side + "Shoulder")) is not None and not self.from_motion:
+                self._square(collar)
+                self._aim(collar, self.bones[side + "UpperArm"], _COLLAR * (outward, 1, 1))
 
     def _straighten_limb(self, side: str, kind: str, along: Floats, bends: Floats) -> None:
         upper, lower, end = self.limb(side, kind)
@@ -214,7 +226,7 @@ class Body:
         else:
             self.level_feet = False
 
-    def _straighten_arm(self, side: str, outward: float) -> None:
+    def _straighten_arm(self, side: str, outward: float, palm_leeway: float) -> None:
         along = LEFT * outward
         self._straighten_limb(side, "Arm", along, FORWARD)
         _, forearm, hand = self.limb(side, "Arm")
@@ -224,7 +236,7 @@ class Body:
             self._aim(hand, fingers["Middle"][0], along)
         if len(knuckles) > 1:
             across = self.pose.positions[knuckles[0]] - self.pose.positions[knuckles[-1]]
-            self._roll(forearm, along, across, FORWARD, 30)
+            self._roll(forearm, along, across, FORWARD, palm_leeway)
         for name, joints in fingers.items():
             for joint, end in pairwise(joints):
                 self._aim(joint, end, _THUMB * (outward, 1, 1) if name == "Thumb" else along)
@@ -238,9 +250,12 @@ class Body:
         if self.from_motion:
             self.facing = np.array(IDENTITY)
         elif self.posed:
-            self.facing = _frame(quat_rotate(at_rest, LEFT), quat_rotate(at_rest, UP), 60, 40)
+            # Such a pose may lie or tumble. It comes from a format that is Y-up, though.
+            upright = quat_multiply(quat_between(quat_rotate(at_rest, UP), UP), at_rest)
+            self.facing = _frame(quat_rotate(upright, LEFT), UP, 1, 40)
         else:
             self.facing = stance
+        self.rest_facing = self.facing
         if clip is not None:
             up = quat_rotate(self.facing, UP)
             self.facing = quat_multiply(quat_between(up, self._up_in(clip, up)), self.facing)
@@ -255,6 +270,8 @@ class Body:
             return up
         if self.from_motion:
             return axis
+        if axis is FORWARD and not self.tree.bare:
+            return up  # Only a rig of bare offsets leaves it to the motion to stand it up.
         # Someone who swims or lies along that axis does not stand on a floor across it.
         soles = quat_rotate(
             turns[:2], quat_rotate(quat_inverse(self.pose.rotations[feet]), UP)[:, None]

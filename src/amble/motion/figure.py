@@ -68,7 +68,9 @@ def perform(body: Body, clip: Clip, times: Floats) -> tuple[Figure, Floats]:
                     turn = turns[rows[bone], block]
                     actual = points[rows[bone + 1]] - points[rows[bone]]
                     swing = quat_between(quat_rotate(turn, body.bone(side, kind, bone)), actual)
-                    turn[:] = np.where(swing.any(1)[:, None], quat_multiply(swing, turn), turn)
+                    turn[:] = np.where(
+                        swing.any(1, keepdims=True), quat_multiply(swing, turn), turn
+                    )
         ends[:, block] = points[[place[j] for j in (*body.pair("UpperLeg"), *body.pair("Foot"))]]
     return Figure(body, dict(zip(joints, turns, strict=True)), ends[:2].mean(0)), ends[2:]
 
@@ -77,22 +79,23 @@ def _columns(body: Body) -> tuple[list[int], list[int]]:
     """The joints from the hips to the chest, and from the chest to the head."""
     hips, line = body.bones["hips"], body.line(body.bones["head"])
     line = line[line.index(hips) :] if hips in line else [hips, line[-1]]
-    # What carries the legs moves as the pelvis, and what carries the arms as the chest.
-    legs, arms = (body.line(body.bones["left" + part]) for part in ("UpperLeg", "UpperArm"))
+    arm = body.line(body.bones["leftUpperArm"])
     named = [body.bones[bone] for bone in SPINE if body.bones.get(bone) in line[:-1]]
-    chest = named[-1] if named else next((j for j in reversed(line[:-1]) if j in arms), hips)
+    chest = named[-1] if named else next((j for j in reversed(line[:-1]) if j in arm), hips)
     split = line.index(chest)
-    spine = [hips, *(j for j in line[1 : split + 1] if j not in legs or j == chest)]
-    return spine, [chest, *(j for j in line[split + 1 : -1] if j not in arms), line[-1]]
+    return line[: split + 1], line[split:]
 
 
 def imitate(source: Figure, body: Body, seat: Floats) -> Figure:
     """`body` with each bone turned from the T-pose as far as the same bone of `source`."""
     theirs = source.body
     turns: dict[int, Floats] = {}
-    for given, taken in zip(_columns(theirs), _columns(body), strict=True):
+    limbs = (body.line(body.bones["left" + part]) for part in ("UpperLeg", "UpperArm"))
+    for given, taken, limb in zip(_columns(theirs), _columns(body), limbs, strict=True):
         stations = np.linspace(0, len(given) - 1, len(taken))
         for joint, station in zip(taken, stations.tolist(), strict=True):
+            if joint in limb and joint in taken[1:-1]:
+                continue  # A spine that carries legs, or a neck arms, would drag them along.
             below, share = int(station), station % 1
             turn = source.turns[given[below]]
             turn = nlerp(turn, source.turns[given[below + 1]], share) if share else turn

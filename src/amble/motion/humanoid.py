@@ -1,7 +1,7 @@
 """The map from human bones, under VRM 1.0's names, to a rig's joints."""
 
 from collections.abc import Mapping
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -74,6 +74,12 @@ def require_bones(
             "with joints={'source joint': 'target joint', ...}; `amble retarget` reads such "
             "tables from --table FILE"
         )
+    for side, parts in product(SIDES, LIMBS.values()):
+        for a, b in pairwise(side + part for part in parts):
+            if not length(tree.rest.positions[bones[a]] - tree.rest.positions[bones[b]]):
+                raise InvalidValueError(
+                    f"{label}: {a} and {b} are at one place; give other joints in {argument}="
+                )
     return bones
 
 
@@ -186,7 +192,8 @@ class _Search:
     def _head(self, arms: list[int], yoke: Floats, up: Floats) -> int | None:
         tree, names, points = self.tree, self.names, self.points
         chest = tree.fork(*arms)
-        inside = tree.skeleton.subtree(chest) if chest >= 0 else list(range(len(points)))
+        on_spine = chest >= 0 and not names[chest].helper
+        inside = tree.skeleton.subtree(chest) if on_spine else list(range(len(points)))
         heads = [j for j in inside if names[j].part == "head" and not names[j].side]
         if heads:
             # A mesh called "Head" is not at the end of a spine.

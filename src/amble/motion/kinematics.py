@@ -65,6 +65,8 @@ class Tree:
         signs = np.sign(self.units)
         self.handedness = np.c_[signs * signs.prod(1, keepdims=True), np.ones(len(signs))]
         """(J, 4) under a negative scale, a local rotation acts as its product with this."""
+        self.bare = bool((np.abs(skeleton.rotations[1:, 3]) > 0.9999).all())
+        """Whether the rig is only offsets, with no axes of its own, as a BVH's and SMPL's are."""
         self.rest = self.place(skeleton.rotations)
 
     def line(self, joint: int) -> list[int]:
@@ -105,8 +107,8 @@ class Tree:
     ) -> Placement:
         """Where `clip` puts `joints` at `times` (T,), turned by `space`: (len(joints), T, ...)."""
         frames = clip.sample(times)
-        turns: dict[int, ArrayLike] = {-1: space}
-        points: dict[int, Floats] = {-1: np.zeros(3)}
+        turns: dict[int, Floats] = {-1: np.broadcast_to(np.asarray(space), (len(times), 4))}
+        points: dict[int, Floats] = {-1: np.zeros((len(times), 3))}
         scales: dict[int, Floats] = {-1: np.ones(3)}
         for joint in self.with_ancestors(joints):
             parent = self.parents[joint]

@@ -45,6 +45,7 @@ class _Glass:
         self.tree = tree = Tree(clip.skeleton)
         bones = find_bones(tree, {})
         self.body = None if missing_bones(bones) else Body(tree, bones, clip)
+        self.from_motion = self.body is not None and self.body.from_motion
         known = named_twins(tree, bones)
         pose, normal = self._creature(known) if self.body is None else self._human(self.body)
         self.twins = complete_twins(tree, pose.positions, normal, known)
@@ -81,7 +82,7 @@ class _Glass:
         reflected = quat_multiply(self.half_turn, self.frames[joint])
         turn = quat_multiply(quat_inverse(self.frames[twin]), reflected)
         # A mean pose is only roughly even, but the rigs that need one have tidy axes.
-        return quarter_turn(turn) if self.body and self.body.from_motion else turn
+        return quarter_turn(turn) if self.from_motion else turn
 
     def tracks(self, given: list[Track]) -> Iterator[Track]:
         skeleton = self.tree.skeleton
@@ -125,7 +126,8 @@ class _Glass:
             offsets = tree.skeleton.translations * tree.units
             # Each side keeps its own bone lengths, and a rig that stands aside its own middle.
             unlike = offsets[twin] + quat_rotate(above, offsets[joint])
-            if joint not in self.free or length(unlike) > 0.3 * self.size:
+            aside = length(unlike) > 0.3 * self.size and not self.from_motion
+            if joint not in self.free or aside:
                 (values[:, 1] if track.interpolation == "cubic" else values)[...] += unlike
             values /= tree.units[twin]
         return track._replace(joint=twin, values=values)

@@ -11,14 +11,16 @@ from amble.geometry import normalize, quat_angle, quat_inverse, quat_multiply, q
 from amble.motion.body import UP, Body
 from amble.motion.creatures import creature_tracks
 from amble.motion.figure import Figure, imitate, perform
-from amble.motion.ground import Soles, level_feet, read_footing
+from amble.motion.ground import level_feet, read_footing
 from amble.motion.humanoid import describe, find_bones, missing_bones, require_bones
 from amble.motion.joint_names import meaning
-from amble.motion.kinematics import Tree
+from amble.motion.kinematics import Tree, blocks
 from amble.motion.planting import plant
+from amble.motion.soles import Soles
 from amble.support.arrays import Floats
 
 _LEAST_RATE = 30
+_WELD_GAP = 2e-4
 _FLAT = np.array([1.0, 0.0, 1.0])
 
 
@@ -110,8 +112,7 @@ def _humanoid_tracks(
     times = _times(clip)
     step = clip.duration / (len(times) - 1) if len(times) > 1 else 1.0
     source, ankles = perform(theirs, clip, times)
-    if not theirs.level_feet:
-        level_feet(source, ankles, step)
+    level_feet(source, ankles, step)
     feet = np.stack([source.turns[foot] for foot in theirs.pair("Foot")])
     their_soles, our_soles = Soles(theirs), Soles(ours, model.vertices() if model.parts else None)
     footing = read_footing(theirs, their_soles, feet, ankles, step)
@@ -130,13 +131,51 @@ def _humanoid_tracks(
     namesakes = _namesake_tracks(
         clip, theirs, ours, set(ours.tree.with_ancestors(rotations)), times
     )
-    return [*ours.tree.tracks(times, rotations, positions), *namesakes]
+    return [*_weld(ours, ours.tree.tracks(times, rotations, positions), times), *namesakes]
+
+
+def _weld(body: Body, tracks: list[Track], times: Floats) -> list[Track]:
+    """`tracks` with enough keys that a foot on an IK control stays on its shin between frames.
+
+    The shin swings through an arc there, while position keys go in a straight line.
+    """
+    tree = body.tree
+    strays = [j for j in body.bones.values() if body.leaders[j] != tree.parents[j]]
+    if not strays or len(times) < 2:
+        return tracks
+    rough = Clip(tree.skeleton, tracks)
+    leaders, parents = [body.leaders[j] for j in strays], [tree.parents[j] for j in strays]
+    spans = body.pose.positions[strays] - body.pose.positions[leaders]
+    bones = quat_rotate(quat_inverse(body.pose.rotations[leaders]), spans)[:, None]
+
+    def offsets(at: Floats) -> Floats:
+        turns, points = tree.play(rough, at, leaders + parents)
+        count = len(strays)
+        ends = points[:count] + quat_rotate(turns[:count], bones)
+        return quat_rotate(quat_inverse(turns[count:]), ends - points[count:])
+
+    keys, halfway = offsets(times), offsets((times[1:] + times[:-1]) / 2)
+    sag = np.linalg.norm(halfway - (keys[:, 1:] + keys[:, :-1]) / 2, axis=-1).max(0)
+    # A chord's sag falls with the square of its length.
+    pieces = np.ceil(np.sqrt(sag / (_WELD_GAP * body.leg))).clip(1, 64).astype(int)
+    starts = np.r_[0, np.cumsum(pieces)]
+    fine = np.interp(np.arange(starts[-1] + 1), starts, times)
+    values = np.concatenate([offsets(fine[block]) for block in blocks(len(fine))], axis=1)
+    kept = [each for each in tracks if each.channel == "rotation" or each.joint not in strays]
+    return kept + [
+        Track("translation", joint, fine, value / tree.units[joint])
+        for joint, value in zip(strays, values, strict=True)
+    ]
 
 
 def _home(body: Body) -> Floats:
     """(3,) the spot on the ground, in body space, from which a rig's travel is counted."""
     seat = body.tree.rest.positions[body.pair("UpperLeg")].mean(0)
-    return quat_rotate(quat_inverse(body.facing), seat) * _FLAT * (not body.from_motion)
+    return (
+        np.zeros(3)
+        if body.from_motion
+        else quat_rotate(quat_inverse(body.rest_facing), seat) * _FLAT
+    )
 
 
 def _in_model_space(figure: Figure) -> tuple[dict[int, Floats], dict[int, Floats]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from amble.geometry import normalize
 from amble.motion.joint_names import meaning, swap_sides
-from amble.motion.kinematics import Tree, length
+from amble.motion.kinematics import Tree
 from amble.support.arrays import Floats
 
 # How far from its mirror image a joint may be, as a share of the rig's size.
@@ -71,11 +71,13 @@ def complete_twins(
             continue
         reach = centres[joint] - origins[parent]
         image = origins[twins[parent]] + reach - 2 * normal * (reach @ normalize(normal))
-        rivals = [j for j in tree.children[twins[parent]] if j not in twins]
+        rivals = np.array(tree.children[twins[parent]], int)
+        misses = np.linalg.norm(centres[rivals] - image, axis=1)
+        near = (counts[rivals] == counts[joint]) & (misses <= _TOLERANCE * size)
         # Its own place comes first, so that joints which lie together on the middle stay apart.
-        rivals = sorted((j for j in rivals if counts[j] == counts[joint]), key=lambda j: j != joint)
-        twin = min(rivals, key=lambda j: length(centres[j] - image), default=None)
-        if twin is not None and length(centres[twin] - image) <= _TOLERANCE * size:
+        order = np.lexsort((rivals[near] != joint, misses[near]))
+        twin = next((j for j in rivals[near][order].tolist() if j not in twins), None)
+        if twin is not None:
             twins[joint], twins[twin] = twin, joint
         elif twins[parent] == parent:
             twins[joint] = joint
