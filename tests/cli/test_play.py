@@ -84,6 +84,15 @@ def test_corpus_models_stay_framed_while_they_travel(run, frames, name):
         assert_well_framed(frame)
 
 
+def test_a_crowd_that_roams_keeps_its_ranks(run, frames):
+    rig = chain(3, (0, 0.5, 0))
+    amble.save(amble.Model(rig, [slide(rig, "Go", 0, 20)]), "stick.glb")
+    run("play", "stick.glb", "--count", 4, "--fps", 3, "--size", "128x96")
+    for frame in frames:
+        assert len(np.unique(frame.ids)) == 5
+        assert_well_framed(frame)
+
+
 def test_a_controller_runs_with_its_settings(run, frames):
     moves().save("moves.json")
     arguments = ("play", "hero.glb", "--controller", "moves.json", "--frames", 5, *SMALL)

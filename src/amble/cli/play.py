@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from amble.assets import Clip, Model
@@ -55,9 +54,6 @@ def play(
         animator = Animator(model, description, count, "apply")
         apply_settings(animator, settings or [])
         keyboard, clips = Keyboard(animator, description), _clips_in_use(animator)
-    if count > 1 and clips:
-        # Steps of the golden ratio spread any number of characters evenly over a cycle.
-        animator.seek(np.arange(count) * 0.618034 % 1)
 
     from amble.render import Characters
     from amble.render.staging import Staging

@@ -51,16 +51,21 @@ class Staging:
         )
         animator.teleport(places)
 
-        # A lone character that roams is followed, or it would be a speck on its own path.
-        roams = np.ptp(centers[:, ::2], axis=0).max() > 0.75 * extent.size
-        self._follows = bool(travels or (roams and animator.count == 1))
+        # Characters that roam are followed, or they would be specks on their own paths. They keep
+        # in step, or they would walk through each other.
+        roams = not travels and np.ptp(centers[:, ::2], axis=0).max() > 0.75 * extent.size
+        if clips and not roams:
+            # Steps of the golden ratio spread any number of characters evenly over a cycle.
+            animator.seek(np.arange(animator.count) * 0.618034 % 1)
+        self._follows = bool(travels or roams)
         self._slack, self._center = 0.1 * extent.size, self._where()
         if self._follows:
             centers[:, ::2] = (self._center - places.mean(0))[::2]
             halves = halves + self._slack * np.array([1, 0, 1])
         corners = (centers[:, None] + halves[:, None] * _CORNERS).reshape(-1, 3)
         rim = _rim(places)
-        pitch = 12.0 if animator.count == 1 else 26.0
+        upright = animator.count == 1 and np.median(halves[:, 1]) > 0.2 * extent.size
+        pitch = 12.0 if upright else 28.0
         target, distance = fit_orbit(rim[:, None] + corners, aspect, _YAW, pitch, _FOV)
         self.orbit = Orbit(target, distance, _YAW, pitch, _FOV)
         self.environment = Environment(ground=extent.floor, scale=extent.size / 1.8)
