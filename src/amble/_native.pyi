@@ -53,6 +53,12 @@ class Keys:
     def moving_joints(self) -> list[int]: ...
     def tracks(self) -> list[tuple[Any, int, _Floats, _Floats, Any]]: ...
     def sample(self, times: _Floats) -> list[_Floats]: ...
+    def reach(self, parents: Sequence[int], shell: float) -> tuple[float, float]:
+        """The largest model-space coordinate of any joint's shell, and of any curve's value."""
+    def compress(
+        self, parents: Sequence[int], shell: float, bounds: tuple[float, float]
+    ) -> tuple[Buffer, float, float] | None:
+        """A blob within the bounds for joints and for curves, and its measured errors."""
 
 @final
 class Rig:
@@ -78,6 +84,36 @@ def posed_boxes(
 # navigation
 
 NAVIGATION_LIBRARIES: str
+
+@final
+class Crowd:
+    def __new__(
+        cls, mesh: NavMesh, acceleration: float, turn_rate: float, planning: float, links: int
+    ) -> Self: ...
+    def __len__(self) -> int: ...
+    def resize(self, count: int) -> None: ...
+    def set_open(self, open: Sequence[bool], replan: bool) -> None: ...
+    def remove(self, chosen: NDArray[Any]) -> None: ...
+    def place(self, chosen: NDArray[Any], positions: NDArray[Any]) -> None: ...
+    def face(self, chosen: NDArray[Any], ways: NDArray[Any]) -> None: ...
+    def go_to(self, chosen: NDArray[Any], goals: NDArray[Any] | None) -> None: ...
+    def follow_caller(
+        self, chosen: NDArray[Any], positions: NDArray[Any], rotations: NDArray[Any]
+    ) -> None: ...
+    def set(self, name: str, chosen: NDArray[Any], values: NDArray[Any]) -> None: ...
+    def column(self, name: str) -> NDArray[np.float64]: ...
+    def step(
+        self, dt: float, travel: NDArray[Any], owners: NDArray[Any], crossing_times: NDArray[Any]
+    ) -> list[list[int]]: ...
+    def snapshot(self, chosen: NDArray[Any]) -> bytes: ...
+    def restore(
+        self,
+        bytes: bytes,
+        count: int,
+        copies: Sequence[Sequence[int]] | None,
+        keep_environments: bool,
+        dry_run: bool,
+    ) -> None: ...
 
 def bake_navigation(
     triangles: NDArray[Any],
@@ -111,9 +147,68 @@ class NavMesh:
         NDArray[np.int64],
     ]: ...
 
+# rays
+
+@final
+class Ground:
+    @staticmethod
+    def plane(point: Any, normal: Any) -> Ground: ...
+    @staticmethod
+    def mesh(corners: _Floats) -> Ground: ...
+    def cast(self, rays: _Floats) -> NDArray[np.float64]: ...
+
+def cast_solids(
+    solids: Sequence[Any], matrices: _Floats, rays: _Floats, radii: _Floats, ignored: Any
+) -> NDArray[np.float64]: ...
+def near_rays(balls: _Floats, rays: _Floats, radii: _Floats, ignored: Any) -> NDArray[np.bool_]: ...
+
+# modifiers
+
+@final
+class Solver:
+    @staticmethod
+    def two_bone(limb: Any, softness: float) -> Solver: ...
+    @staticmethod
+    def look_at(
+        chain: Sequence[tuple[int, float]], eye: int, forward: Any, max_angle: float
+    ) -> Solver: ...
+    @staticmethod
+    def fabrik(chain: Sequence[int], iterations: int, tolerance: float) -> Solver: ...
+    @staticmethod
+    def ccd(
+        rig: Rig, joints: Sequence[Any], effectors: Sequence[int], iterations: int, tolerance: float
+    ) -> Solver: ...
+    @staticmethod
+    def feet(
+        legs: Sequence[Any],
+        pelvis: int,
+        ground: Ground | None,
+        limits: tuple[float, float, float],
+        smoothing: float,
+        lock: tuple[float, float] | None,
+    ) -> Solver: ...
+    @staticmethod
+    def jiggle(springs: Sequence[Any], gravity: Any, jump: float) -> Solver: ...
+    @staticmethod
+    def ragdoll(bodies: Sequence[Any]) -> Solver: ...
+    @staticmethod
+    def face(routes: Sequence[tuple[int, int, float]]) -> Solver: ...
+
+@final
+class Stage:
+    def __new__(
+        cls,
+        rig: Rig,
+        entries: Sequence[tuple[Solver, Sequence[int]]],
+        buffers: Sequence[Any],
+        count: int,
+    ) -> Self: ...
+
 # animator
 
 FROZEN_CAPACITY: int
+
+def plans(machine: Machine, state: State) -> NDArray[np.uint32]: ...
 
 @final
 class State:
@@ -144,6 +239,14 @@ class Machine:
         self, state: State, backup: State, request: tuple[int, bool], rows: Any, times: _Floats
     ) -> bytes | None: ...
     def evaluate(
-        self, live: State | None, kept: State, outputs: Outputs, by_level: Sequence[Any] | None
+        self,
+        live: State | None,
+        kept: State,
+        outputs: Outputs,
+        by_level: Sequence[Any] | None,
+        stage: Stage | None = None,
+    ) -> None: ...
+    def run(
+        self, state: State, stage: Stage, dt: float | None, outputs: Outputs | None
     ) -> None: ...
     def first_unsound(self, state: State) -> int | None: ...

@@ -3,7 +3,9 @@
 pub mod keys;
 pub mod level;
 pub mod machine;
+pub mod modifiers;
 pub mod pose;
+pub mod rays;
 pub mod rig;
 pub mod root;
 pub mod simd;

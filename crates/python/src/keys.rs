@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use amble_animation::keys::compress::{self, Extent, Source};
 use amble_animation::keys::{self, Channel, Interpolation, Track};
 use amble_animation::pose::{self, Motion, Outputs, Scrub, Table};
 use amble_animation::rig::{NO_JOINT, Rig};
@@ -119,6 +120,13 @@ impl Keys {
         self.view
     }
 
+    fn parents(&self, parents: &[isize]) -> PyResult<Vec<usize>> {
+        let before = parents.iter().zip(0..).all(|(&parent, joint)| (-1..joint).contains(&parent));
+        let sound = before && parents.len() == self.view.joint_count();
+        let parents = parents.iter().map(|&parent| parent as usize);
+        sound.then(|| parents.collect()).ok_or_else(|| invalid("the parents do not suit the keys"))
+    }
+
     /// # Safety
     /// The result must not be used once this object is gone.
     pub unsafe fn unbounded_view(&self) -> keys::Keys<'static> {
@@ -184,6 +192,28 @@ impl Keys {
             (channel.name(), target, times, values, interpolation.name()).into_pyobject(py)
         };
         self.view.tracks().into_iter().map(convert).collect()
+    }
+
+    fn reach(&self, py: Python<'_>, parents: Vec<isize>, shell: f32) -> PyResult<(f32, f32)> {
+        let parents = self.parents(&parents)?;
+        let reach = detached(py, || Source::new(self.view, &parents, shell).reach)?;
+        Ok((reach.joints, reach.curves))
+    }
+
+    fn compress<'py>(
+        &self,
+        py: Python<'py>,
+        parents: Vec<isize>,
+        shell: f32,
+        bounds: (f32, f32),
+    ) -> PyResult<Option<(Bound<'py, PyAny>, f32, f32)>> {
+        let (parents, bounds) =
+            (self.parents(&parents)?, Extent { joints: bounds.0, curves: bounds.1 });
+        let found =
+            detached(py, || compress::compress(&Source::new(self.view, &parents, shell), bounds))?;
+        found
+            .map(|each| Ok((aligned(py, &each.blob)?, each.errors.joints, each.errors.curves)))
+            .transpose()
     }
 
     fn sample<'py>(

@@ -1,13 +1,14 @@
 //! `amble._native`: thin bindings, one module for each area. `_native.pyi` describes them.
 
-mod bounds;
 mod animator;
+mod bounds;
 mod errors;
 mod fbx;
-mod meshopt;
 mod keys;
-mod rig;
+mod meshopt;
 mod navigation;
+mod rays;
+mod rig;
 mod system;
 
 use pyo3::prelude::*;
@@ -18,6 +19,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     meshopt::register(module)?;
     animator::register(module)?;
     keys::register(module)?;
+    rays::register(module)?;
     rig::register(module)?;
     bounds::register(module)?;
     navigation::register(module)?;

@@ -5,7 +5,7 @@ use glam::Vec4;
 
 use super::grid::Grid;
 use super::track::{Channel, Interpolation, Track};
-use super::{Group, Header, KIND, STILL, Sparse, Storage};
+use super::{Group, Header, Keys, PACKED_KIND, RAW_KIND, STILL, Sparse, Storage};
 use crate::simd::{LANES, Row};
 use crate::transform::{COMPONENTS, Transform, to_blocks};
 
@@ -32,6 +32,33 @@ fn write_lane(rows: &mut [Row], channel: Channel, lane: usize, value: Vec4) {
 /// The blob for sound tracks, at most one for each channel of each joint and exactly one for each
 /// curve. Joints hold `rest` where they have no track.
 pub fn build(rest: &[Transform], tracks: &[Track], duration: Option<f64>) -> Vec<u8> {
+    assemble(rest, tracks, duration, Grid::choose)
+}
+
+/// The blob that stands for `source` with a packed `section`, which may be empty. `tracks` are the
+/// still values and the sparse tracks.
+pub(super) fn around_packed(source: &Keys, tracks: &[Track], section: &[u8]) -> Vec<u8> {
+    let mut blob = assemble(&source.still_pose(), tracks, Some(source.duration()), |_| None);
+    // What moved in the source still counts as moving, so the same joint is taken for the root.
+    blob.truncate(blob.len() - source.storage.len());
+    blob.extend(source.storage);
+    let mut header: Header = bytemuck::pod_read_unaligned(&blob[..size_of::<Header>()]);
+    header.rate = source.rate();
+    if !section.is_empty() {
+        header.kind = PACKED_KIND;
+        blob.resize(blob.len().next_multiple_of(4), 0);
+        blob.extend(section);
+    }
+    blob[..size_of::<Header>()].copy_from_slice(bytes_of(&header));
+    blob
+}
+
+fn assemble(
+    rest: &[Transform],
+    tracks: &[Track],
+    duration: Option<f64>,
+    choose_grid: fn(&[&Track]) -> Option<Grid>,
+) -> Vec<u8> {
     let curves = tracks.iter().filter(|track| track.channel.is_curve()).count();
     let joint_groups = rest.len().div_ceil(LANES);
     let mut still = to_blocks(rest).into_flattened();
@@ -60,7 +87,7 @@ pub fn build(rest: &[Transform], tracks: &[Track], duration: Option<f64>) -> Vec
     }
     moving.sort_by_key(|track| (locate(track).0, track.channel.slot(), track.target));
     let smooth = |track: &&Track| track.interpolation != Interpolation::Step;
-    let grid = Grid::choose(&moving.iter().copied().filter(smooth).collect::<Vec<_>>());
+    let grid = choose_grid(&moving.iter().copied().filter(smooth).collect::<Vec<_>>());
 
     let empty = Group { rows: [STILL; 3], sparse_start: 0, sparse_end: 0 };
     let mut groups = vec![empty; joint_groups + curves.div_ceil(LANES)];
@@ -107,7 +134,7 @@ pub fn build(rest: &[Transform], tracks: &[Track], duration: Option<f64>) -> Vec
 
     let last_key = tracks.iter().filter_map(|track| track.times.last().copied());
     let header = Header {
-        kind: KIND,
+        kind: RAW_KIND,
         joints: rest.len() as u32,
         curves: curves as u32,
         frames: grid.frames as u32,

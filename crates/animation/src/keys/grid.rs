@@ -59,12 +59,12 @@ impl Grid {
         modest.then_some(Self { origin, rate, frames: frames as usize })
     }
 
-    fn time(&self, frame: usize) -> f64 {
+    pub fn time(&self, frame: usize) -> f64 {
         self.origin + frame as f64 / self.rate
     }
 
     /// Whether each time falls on a frame of its own, as nearly as float32 can say.
-    fn holds(&self, times: &[f64]) -> bool {
+    pub fn holds(&self, times: &[f64]) -> bool {
         let mut previous = -1.0;
         times.iter().all(|&time| {
             let place = (time - self.origin) * self.rate;

@@ -2,9 +2,12 @@
 //!
 //! Joints go in groups of eight, and so do curves (morph and float tracks). A group's channel is
 //! either still, or has rows in every frame of the grid. Sparse tracks then replace single lanes.
+//! A compressed clip has no such frames, and ends with a [`packed`] section in their place.
 
 mod build;
+pub mod compress;
 mod grid;
+mod packed;
 mod sample;
 mod track;
 
@@ -13,10 +16,13 @@ use bytemuck::{Pod, Zeroable};
 pub use build::build;
 pub use track::{Channel, Interpolation, Track};
 
+use self::grid::Grid;
+use self::packed::Packed;
 use crate::simd::{LANES, Row};
-use crate::transform::Block;
+use crate::transform::{Block, Transform};
 
-const KIND: [u8; 4] = *b"KEY1";
+const RAW_KIND: [u8; 4] = *b"KEY1";
+const PACKED_KIND: [u8; 4] = *b"PAK1";
 /// In place of a row number: this channel is not on the grid.
 const STILL: u32 = u32::MAX;
 
@@ -79,6 +85,7 @@ pub struct Keys<'a> {
     pool: &'a [f32],
     /// Three for each joint, and then one for each curve.
     storage: &'a [u8],
+    packed: Option<Packed<'a>>,
 }
 
 fn take<'a, T: Pod>(bytes: &mut &'a [u8], count: usize) -> Result<&'a [T], &'static str> {
@@ -96,11 +103,11 @@ impl<'a> Keys<'a> {
     pub fn open(mut bytes: &'a [u8]) -> Result<Self, &'static str> {
         let bytes = &mut bytes;
         let header: Header = bytemuck::pod_read_unaligned(take(bytes, size_of::<Header>())?);
-        if header.kind != KIND {
+        if ![RAW_KIND, PACKED_KIND].contains(&header.kind) {
             return Err("they are of an unknown kind");
         }
         let (joints, curves) = (header.joints as usize, header.curves as usize);
-        let keys = Self {
+        let mut keys = Self {
             header,
             still_joints: take(bytes, joints.div_ceil(LANES))?,
             still_curves: take(bytes, curves.div_ceil(LANES))?,
@@ -109,11 +116,17 @@ impl<'a> Keys<'a> {
             sparse: take(bytes, header.sparse as usize)?,
             pool: take(bytes, header.pool as usize)?,
             storage: take(bytes, 3 * joints + curves)?,
+            packed: None,
         };
+        if header.kind == PACKED_KIND {
+            take::<u8>(bytes, keys.storage.len().next_multiple_of(4) - keys.storage.len())?;
+            keys.packed = Some(Packed::open(bytes, keys.groups.len())?);
+        }
         let timing = [header.duration, header.origin, header.rate];
         let rows = [keys.still_joints.as_flattened(), keys.still_curves, keys.frames];
         if !timing.iter().all(|value| value.is_finite())
             || header.duration < 0.0
+            || (keys.packed.is_some() && (header.frames, header.frame_rows) != (0, 0))
             || (header.frames > 0) != (header.rate > 0.0 && header.frame_rows > 0)
         {
             Err("their timing is wrong")
@@ -180,7 +193,31 @@ impl<'a> Keys<'a> {
         self.storage[3 * joint..][..2].iter().any(|&storage| storage > Storage::Constant as u8)
     }
 
-    /// Tracks that build these keys again.
+    /// Each joint's transform, where it has no track that moves.
+    fn still_pose(&self) -> Vec<Transform> {
+        let read = |joint| Transform::read(&self.still_joints[joint / LANES], joint % LANES);
+        (0..self.joint_count()).map(read).collect()
+    }
+
+    fn group_of(&self, channel: Channel, target: usize) -> usize {
+        target / LANES + if channel.is_curve() { self.still_joints.len() } else { 0 }
+    }
+
+    fn sparse_entry(&self, channel: Channel, target: usize) -> Option<&'a Sparse> {
+        let own = |each: &&Sparse| {
+            each.channel == channel as u8 && usize::from(each.lane) == target % LANES
+        };
+        self.sparse_of(&self.groups[self.group_of(channel, target)]).iter().find(own)
+    }
+
+    /// Its evenly spaced frames, if it has any.
+    fn grid(&self) -> Option<Grid> {
+        let Header { origin, rate, frames, .. } = self.header;
+        let raw = (frames > 0).then_some(Grid { origin, rate, frames: frames as usize });
+        self.packed.map_or(raw, |packed| packed.grid())
+    }
+
+    /// Tracks that build these keys again. Those of a compressed clip come back at full size.
     pub fn tracks(&self) -> Vec<Track> {
         let joints = (0..self.joint_count()).flat_map(|j| Channel::OF_JOINTS.map(|c| (c, j)));
         let curves = (0..self.curve_count()).map(|curve| (Channel::Curve, curve));
@@ -195,10 +232,11 @@ impl<'a> Keys<'a> {
 
     fn track(&self, channel: Channel, target: usize, storage: u8) -> Track {
         let (place, lane) = (target / LANES, target % LANES);
-        let (group, still) = if channel.is_curve() {
-            (&self.groups[self.still_joints.len() + place], &self.still_curves[place..])
+        let group = self.group_of(channel, target);
+        let still = if channel.is_curve() {
+            &self.still_curves[place..]
         } else {
-            (&self.groups[place], &self.still_joints[place][channel.first_row()..])
+            &self.still_joints[place][channel.first_row()..]
         };
         let mut track = Track {
             channel,
@@ -207,13 +245,14 @@ impl<'a> Keys<'a> {
             times: vec![0.0],
             values: still[..channel.width()].iter().map(|row| row[lane]).collect(),
         };
-        let own = |each: &&Sparse| each.channel == channel as u8 && usize::from(each.lane) == lane;
-        let row = group.rows[channel.slot()];
-        if let Some(sparse) = self.sparse_of(group).iter().find(own) {
+        let row = self.groups[group].rows[channel.slot()];
+        if let Some(sparse) = self.sparse_entry(channel, target) {
             let curve = self.sparse_track(sparse).expect("checked on opening");
             track.interpolation = curve.interpolation;
             track.times = curve.times.iter().map(|&time| f64::from(time)).collect();
             track.values = curve.values.to_vec();
+        } else if let Some(packed) = self.packed.filter(|each| each.codes(group, channel, lane)) {
+            self.unpack_track(&packed, &mut track);
         } else if storage == Storage::Grid as u8 && row != STILL {
             let Header { origin, rate, frames, frame_rows, .. } = self.header;
             track.times = (0..frames).map(|frame| origin + f64::from(frame) / rate).collect();

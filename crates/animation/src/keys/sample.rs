@@ -1,15 +1,18 @@
 //! The one sampler: eight joints or eight curves at a time, at any time in any order.
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 
-use super::{Group, Keys, STILL};
-use crate::simd::{LANES, Lanes, Row, dot, each, lerp, load, splat};
-use crate::transform::{Block, Transform, Transforms};
+use super::packed::Packed;
+use super::{Channel, Group, Interpolation, Keys, STILL, Track};
+use crate::simd::{LANES, Lanes, Row, dot, each, lerp, level, load, normalize, splat};
+use crate::transform::{Block, ROTATION, TRANSLATION, Transform, Transforms};
 
 /// A clip at one time.
 pub struct Moment<'a> {
     keys: &'a Keys<'a>,
     time: f32,
+    /// The frame before `time`, and its rows and the next frame's if they are not packed.
+    frame: u32,
     before: &'a [Row],
     after: &'a [Row],
     fraction: f32,
@@ -26,19 +29,43 @@ fn slerp_series(t: f32) -> [f32; 4] {
     [t, first, second, second * (t * t - 9.0) * (1.12 / 21.0)]
 }
 
+#[inline(always)]
+fn slerp_weights<S: Simd>(cosine: Lanes<S>, series: &[[f32; 4]; 2]) -> [Lanes<S>; 2] {
+    let x = cosine - 1.0;
+    each!(side in [0 1] => {
+        let terms = &series[side];
+        ((x * terms[3] + terms[2]) * x + terms[1]) * x + terms[0]
+    })
+}
+
+#[inline(always)]
+fn mix<S: Simd>(a: [Lanes<S>; 4], b: [Lanes<S>; 4], weights: [Lanes<S>; 2]) -> [Lanes<S>; 4] {
+    each!(c in 4 => a[c] * weights[0] + b[c] * weights[1])
+}
+
 impl<'a> Keys<'a> {
     /// `time` is in seconds, and clamps.
     #[inline(always)]
     pub fn at(&'a self, time: f64) -> Moment<'a> {
         let header = &self.header;
         let time = time.max(0.0).min(header.duration);
-        let (last, rows) = (header.frames.saturating_sub(1), header.frame_rows as usize);
-        let place = ((time - header.origin) * header.rate).max(0.0).min(f64::from(last));
-        let frame = place as u32;
-        let fraction = (place - f64::from(frame)) as f32;
+        let (frame, fraction) = if let Some(packed) = &self.packed {
+            packed.locate(time)
+        } else {
+            let last = header.frames.saturating_sub(1);
+            let place = ((time - header.origin) * header.rate).max(0.0).min(f64::from(last));
+            (place as u32, (place - f64::from(place as u32)) as f32)
+        };
+        self.moment(time, frame, fraction)
+    }
+
+    #[inline(always)]
+    fn moment(&'a self, time: f64, frame: u32, fraction: f32) -> Moment<'a> {
+        let (last, rows) = (self.header.frames.saturating_sub(1), self.header.frame_rows as usize);
         Moment {
             keys: self,
             time: time as f32,
+            frame,
             before: &self.frames[frame as usize * rows..],
             after: &self.frames[(frame + 1).min(last) as usize * rows..],
             fraction,
@@ -49,10 +76,30 @@ impl<'a> Keys<'a> {
     /// One joint's local transform.
     pub fn joint_at(&self, joint: usize, time: f64) -> Transform {
         let mut block = Block::default();
-        dispatch!(Level::baseline(), simd => {
+        dispatch!(level().1, simd => {
             self.at(time).joints(simd, joint / LANES).store(&mut block)
         });
         Transform::read(&block, joint % LANES)
+    }
+
+    /// Gives `track` a key at every frame of `packed`.
+    pub(super) fn unpack_track(&self, packed: &Packed, track: &mut Track) {
+        let Track { channel, target, .. } = *track;
+        let (frames, mut block) = (packed.header.frames, Block::default());
+        track.interpolation =
+            if packed.is_held() { Interpolation::Step } else { Interpolation::Linear };
+        track.times = (0..frames as usize).map(|frame| packed.time(frame)).collect();
+        track.values.clear();
+        for frame in 0..frames {
+            let moment = self.moment(0.0, frame.min(frames - 2), f32::from(frame == frames - 1));
+            dispatch!(level().1, simd => if channel == Channel::Curve {
+                block[0] = moment.curves(simd, target / LANES);
+            } else {
+                moment.joints(simd, target / LANES).store(&mut block);
+            });
+            let rows = &block[channel.first_row()..][..channel.width()];
+            track.values.extend(rows.iter().map(|row| row[target % LANES]));
+        }
     }
 }
 
@@ -73,12 +120,60 @@ impl Moment<'_> {
     fn rotations<S: Simd>(&self, simd: S, row: u32) -> [Lanes<S>; 4] {
         let (a, b) = self.frames::<4>(row);
         let (a, b) = (each!(c in 4 => load(simd, &a[c])), each!(c in 4 => load(simd, &b[c])));
-        let x = dot(&a, &b) - 1.0;
-        let [from_a, from_b] = each!(side in [0 1] => {
-            let terms = &self.series[side];
-            ((x * terms[3] + terms[2]) * x + terms[1]) * x + terms[0]
+        mix(a, b, slerp_weights(dot(&a, &b), &self.series))
+    }
+
+    #[inline(always)]
+    fn unpacked_rotations<S: Simd>(
+        &self,
+        simd: S,
+        [a, b]: [[Lanes<S>; 4]; 2],
+        wide: bool,
+    ) -> [Lanes<S>; 4] {
+        if wide {
+            // Frames can be half a turn apart, and the series spans half of that.
+            let (a, b, t) = (normalize(simd, a), normalize(simd, b), 2.0 * self.fraction);
+            let middle = normalize(simd, each!(c in 4 => a[c] + b[c]));
+            let (a, b, t) = if t < 1.0 { (a, middle, t) } else { (middle, b, t - 1.0) };
+            return mix(
+                a,
+                b,
+                slerp_weights(dot(&a, &b), &[slerp_series(1.0 - t), slerp_series(t)]),
+            );
+        }
+        // Scaling the weights, and not the frames, keeps the wait for the square roots short.
+        let scales = each!(end in [0 1] => {
+            let frame = [&a, &b][end];
+            splat(simd, 1.0) / (dot(frame, frame) + 1e-30).sqrt()
         });
-        each!(c in 4 => a[c] * from_a + b[c] * from_b)
+        let weights = slerp_weights(dot(&a, &b) * scales[0] * scales[1], &self.series);
+        mix(a, b, [weights[0] * scales[0], weights[1] * scales[1]])
+    }
+
+    /// Adds a group's packed motion to the still values in `rows`: a block, or one row of curves.
+    /// It is out of line so that the loops around the raw path stay small.
+    #[inline(never)]
+    fn apply_packed<S: Simd>(&self, simd: S, packed: &Packed, group: usize, rows: &mut [Row]) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let Some(mut reader) = packed.reader(group, self.frame) else { return };
+                let mut first = ROTATION;
+                if let Some(rows) = rows.first_chunk_mut::<4>() {
+                    if let Some(ends) = reader.channel(simd, 0, rows) {
+                        let value = self.unpacked_rotations(simd, ends, reader.wide);
+                        each!(c in 4 => value[c].store_array(&mut rows[c]));
+                    }
+                    first = TRANSLATION;
+                }
+                for (rows, slot) in rows[first..].chunks_mut(3).zip(usize::from(first > 0)..) {
+                    let Some([a, b]) = reader.channel(simd, slot, rows) else { continue };
+                    for (c, row) in rows.iter_mut().enumerate() {
+                        lerp(a[c], b[c], splat(simd, self.fraction)).store_array(row);
+                    }
+                }
+            },
+        );
     }
 
     #[inline(never)]
@@ -107,10 +202,15 @@ impl Moment<'_> {
         if scale != STILL {
             pose.scale = self.vectors(simd, scale);
         }
-        if group.sparse_start != group.sparse_end {
+        if group.sparse_start != group.sparse_end || self.keys.packed.is_some() {
             let mut block = Block::default();
             pose.store(&mut block);
-            self.apply_sparse(group, &mut block);
+            if let Some(packed) = &self.keys.packed {
+                self.apply_packed(simd, packed, place, &mut block);
+            }
+            if group.sparse_start != group.sparse_end {
+                self.apply_sparse(group, &mut block);
+            }
             pose = Transforms::load(simd, &block);
         }
         pose
@@ -119,8 +219,12 @@ impl Moment<'_> {
     /// The values of curves `8 * place` onward.
     #[inline(always)]
     pub fn curves<S: Simd>(&self, simd: S, place: usize) -> Row {
-        let group = &self.keys.groups[self.keys.still_joints.len() + place];
         let mut values = self.keys.still_curves[place];
+        let place = self.keys.still_joints.len() + place;
+        let group = &self.keys.groups[place];
+        if let Some(packed) = &self.keys.packed {
+            self.apply_packed(simd, packed, place, std::slice::from_mut(&mut values));
+        }
         if group.rows[0] != STILL {
             let ([a], [b]) = self.frames(group.rows[0]);
             values = lerp(load(simd, a), load(simd, b), splat(simd, self.fraction)).to_array();

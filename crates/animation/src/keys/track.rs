@@ -60,6 +60,7 @@ impl Interpolation {
 }
 
 /// Keys as a file or a caller gives them.
+#[derive(Clone)]
 pub struct Track {
     pub channel: Channel,
     /// A joint, or a curve's place.

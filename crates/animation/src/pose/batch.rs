@@ -44,7 +44,7 @@ impl Batch {
     }
 
     /// Gives `joints` their rest pose in local space.
-    pub(super) fn rest(&mut self, rig: &Rig, joints: &[usize]) {
+    pub fn rest(&mut self, rig: &Rig, joints: &[usize]) {
         for &joint in joints {
             let block = &rig.rest_blocks[joint / LANES];
             self.local[joint] = block.map(|row| [row[joint % LANES]; LANES]);

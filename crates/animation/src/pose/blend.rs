@@ -99,8 +99,8 @@ impl Blender {
     }
 
     /// The curves of the character that was blended last.
-    pub fn curves(&self) -> &[f32] {
-        &self.curves
+    pub fn curves(&mut self) -> &mut [f32] {
+        &mut self.curves
     }
 
     #[inline(always)]

@@ -54,9 +54,11 @@ pub struct State {
     pub rank: f64,
     /// From 0 to 1: how much oncoming traffic it has met lately, and so how far right it keeps.
     pub wary: f64,
+    /// How far the character is shown from the agent.
+    pub sway: DVec2,
     /// The position that the caller last saw, in world space. Any other means that it was moved.
     pub shown: DVec3,
-    pub shown_rotation: [f32; 4],
+    pub shown_rotation: [f64; 4],
     pub status: u32,
     pub environment: u32,
     pub polygon: u32,
@@ -76,7 +78,7 @@ pub struct State {
 
 impl State {
     /// How many `f64`s the struct starts with.
-    const NUMBERS: usize = std::mem::offset_of!(Self, shown_rotation) / size_of::<f64>();
+    const NUMBERS: usize = std::mem::offset_of!(Self, status) / size_of::<f64>();
 
     pub fn is_finite(&self) -> bool {
         let numbers: &[f64] = bytemuck::cast_slice(std::slice::from_ref(self));
@@ -147,6 +149,7 @@ impl Agent {
     /// Puts the agent on the mesh at `position`, in the mesh's space, with the goal that it had.
     pub fn stand_at(&mut self, mesh: &Mesh, position: DVec3) {
         let state = &mut self.state;
+        state.sway = DVec2::ZERO;
         if let Some(place) = mesh.locate(position) {
             (state.point, state.polygon) = (place.point, place.polygon);
             state.y = mesh.floor_under(place);

@@ -14,6 +14,7 @@ mod orders;
 mod planning;
 mod snapshot;
 mod steering;
+mod sway;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -24,6 +25,7 @@ pub use self::agent::{Agent, State};
 use self::avoidance::Avoider;
 use self::neighbours::Neighbourhood;
 use self::steering::{Decision, Gatherings, Steering, gathering_of};
+pub use self::sway::Travel;
 use crate::links::{Crossing, Links};
 use crate::mesh::{Mesh, NONE};
 
@@ -42,6 +44,11 @@ impl World<'_> {
     /// An agent's goal on the floor, in world space.
     pub fn goal_of(&self, state: &State) -> Option<DVec3> {
         (state.goal_polygon != NONE).then(|| state.goal_position() + self.origin)
+    }
+
+    /// The link that an agent is on.
+    pub fn link_of(&self, state: &State) -> Option<u32> {
+        (state.status == CROSSING).then(|| self.crossing(state).link)
     }
 
     fn crossing(&self, state: &State) -> &Crossing {
@@ -65,8 +72,8 @@ pub struct Limits {
 
 /// What the agents' animations have to say about a step.
 pub trait Animation: Sync {
-    /// How far root motion takes an agent in plan view, if that leads.
-    fn carried(&self, row: usize) -> Option<DVec2>;
+    /// An agent's root motion, if that is taken out of its pose.
+    fn travel(&self, row: usize) -> Option<Travel>;
     /// The seconds that an agent's animation for a link takes, if it has one.
     fn crossing_time(&self, row: usize, link: u32) -> Option<f64>;
 }
@@ -83,9 +90,11 @@ impl Crowd {
     pub fn step(&mut self, world: &World, animation: &impl Animation, dt: f64) -> Vec<[u32; 2]> {
         let mut started = Vec::new();
         let parts = (dt / LONGEST_STEP).ceil();
-        if parts > 0.0 {
-            self.track_unsteered(world, dt);
+        if parts == 0.0 {
+            return started;
         }
+        self.track_unsteered(world, dt);
+        let before = self.points();
         for _ in 0..parts as usize {
             self.plan(world);
             let (decisions, pairs) = self.decide(world, dt / parts);
@@ -95,10 +104,17 @@ impl Crowd {
             let ready: Vec<usize> = (0..self.agents.len()).filter(at_link).collect();
             self.start_crossings(world, &ready, &mut started);
         }
-        for agent in &mut self.agents {
+        for_each_agent(&mut self.agents, |row, agent| {
+            if let Some(travel) = animation.travel(row).filter(|travel| !travel.leads) {
+                agent.state.sway_with(world.mesh, travel.step, before[row], dt);
+            }
             agent.show(world);
-        }
+        });
         started
+    }
+
+    fn points(&self) -> Vec<DVec2> {
+        self.agents.iter().map(|agent| agent.state.point).collect()
     }
 
     /// Every agent's decision, and the pairs that are near enough to collide.
@@ -141,13 +157,14 @@ impl Crowd {
         parts: f64,
     ) {
         let limits = &self.limits;
-        let before: Vec<DVec2> = self.agents.iter().map(|agent| agent.state.point).collect();
+        let before = self.points();
         for_each_agent(&mut self.agents, |row, agent| {
             if agent.state.status == CROSSING {
                 let seconds = animation.crossing_time(row, world.crossing(&agent.state).link);
                 agent.cross(world, limits, seconds, dt);
             } else if agent.state.is_afoot() {
-                let carried = animation.carried(row).map(|whole| whole / parts);
+                let leading = animation.travel(row).filter(|travel| travel.leads);
+                let carried = leading.map(|travel| travel.step / parts);
                 agent.act(world, limits, &decisions[row], carried, dt);
             }
         });

@@ -1,6 +1,6 @@
 //! What the caller can tell agents between steps. Positions here are in world space.
 
-use glam::{DVec2, DVec3, Quat, Vec3, Vec3Swizzles};
+use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
 
 use super::agent::{Agent, State, status::*};
 use super::{Crowd, World};
@@ -13,21 +13,22 @@ impl Agent {
             self.state.shown = position;
             return;
         }
-        let State { radius, max_speed, environment, .. } = self.state;
+        let State { radius, max_speed, environment, facing, .. } = self.state;
         *self = Self::absent();
-        self.state = State { radius, max_speed, environment, shown: position, ..self.state };
+        self.state =
+            State { radius, max_speed, environment, facing, shown: position, ..self.state };
         self.stand_at(world.mesh, position - world.origin);
         self.show(world);
     }
 
     /// Takes up a position or a rotation that the caller has changed. The goal is kept.
-    pub fn follow_caller(&mut self, world: &World, position: DVec3, rotation: [f32; 4]) {
+    pub fn follow_caller(&mut self, world: &World, position: DVec3, rotation: [f64; 4]) {
         let state = &mut self.state;
         if state.status == ABSENT {
             return;
         }
         if rotation != state.shown_rotation {
-            let forward = (Quat::from_array(rotation) * Vec3::Z).xz().as_dvec2();
+            let forward = (DQuat::from_array(rotation).normalize() * DVec3::Z).xz();
             (state.facing, state.shown_rotation) = (forward.normalize_or(state.facing), rotation);
         }
         if std::mem::replace(&mut state.shown, position) != position && state.status != UNSTEERED {
@@ -58,6 +59,11 @@ impl Agent {
         }
     }
 
+    pub fn face(&mut self, world: &World, way: DVec3) {
+        self.state.facing = way.xz().normalize_or(self.state.facing);
+        self.show(world);
+    }
+
     pub fn set_steered(&mut self, world: &World, steered: bool) {
         let position = self.state.shown - world.origin;
         match self.state.status {
@@ -75,10 +81,10 @@ impl Agent {
     pub(super) fn show(&mut self, world: &World) {
         let state = &mut self.state;
         if !matches!(state.status, ABSENT | OFF_MESH | UNSTEERED) {
-            state.shown = state.position() + world.origin;
+            state.shown = state.position() + state.sway.extend(0.0).xzy() + world.origin;
         }
         if state.status != UNSTEERED {
-            let half = (state.facing + DVec2::Y).normalize_or(DVec2::X).as_vec2();
+            let half = (state.facing + DVec2::Y).normalize_or(DVec2::X);
             state.shown_rotation = [0.0, half.x, 0.0, half.y];
         }
     }

@@ -1,8 +1,9 @@
 //! A controller bound to a model: stepping, commands and evaluation.
 
+use amble_animation::level::Level;
 use amble_animation::machine::program::Program;
 use amble_animation::machine::{self, Command, Leaf, Outcome, Playing, RootMode};
-use amble_animation::pose::{self, Fold, Motion};
+use amble_animation::pose::{self, Fold, Motion, Source};
 use amble_animation::root::{RootSettings, RootTrack};
 use amble_animation::simd::{LANES, Row};
 use numpy::PyReadonlyArray1;
@@ -10,6 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::outputs::{Arrays, Outputs};
+use super::stage::Stage;
 use super::state::{Columns, State, claim};
 use crate::errors::{detached, invalid};
 use crate::keys::Keys;
@@ -41,7 +43,7 @@ fn to_fold((additive, mask): BoundLayer) -> Fold {
 #[pyclass(frozen, module = "amble._native")]
 pub struct Machine {
     /// Borrows from `_keys`, whatever its lifetime says.
-    machine: machine::Machine<'static>,
+    pub(super) machine: machine::Machine<'static>,
     _keys: Vec<Py<Keys>>,
 }
 
@@ -65,9 +67,10 @@ impl Machine {
     fn pose(
         &self,
         state: &mut Columns,
-        level: usize,
+        level: &Level,
         due: impl Iterator<Item = usize>,
         arrays: &mut Arrays,
+        stage: Option<(&Stage, Option<f64>)>,
     ) {
         let (rows, rig) = (state.rows(), &self.machine.rig);
         arrays.rows.clear();
@@ -75,8 +78,11 @@ impl Machine {
             if rows.alive[row] != 0 { arrays.rows.push(row as u32) } else { arrays.clear_row(row) }
         }
         let (outputs, chosen) = arrays.tables();
-        let source = Playing { machine: &self.machine, rows: &rows };
-        pose::evaluate_at(rig, &rig.levels[level], &source, chosen, &outputs);
+        let pose = |source: &dyn Source| pose::evaluate_at(rig, level, source, chosen, &outputs);
+        match stage {
+            Some((stage, dt)) => stage.with_source(&self.machine, state, dt, pose),
+            None => pose(&Playing { machine: &self.machine, rows: &rows }),
+        }
     }
 }
 
@@ -177,6 +183,7 @@ impl Machine {
 
     /// Poses the characters of `kept`, after copying them from `live` if that is given.
     /// `by_level` has the rows for each level of detail; by default, all are posed in full.
+    #[pyo3(signature = (live, kept, outputs, by_level, stage = None))]
     fn evaluate(
         &self,
         py: Python<'_>,
@@ -184,14 +191,16 @@ impl Machine {
         kept: &State,
         outputs: &Outputs,
         by_level: Option<Vec<PyReadonlyArray1<'_, isize>>>,
+        stage: Option<&Stage>,
     ) -> PyResult<()> {
+        let (levels, stage) = (&self.machine.rig.levels, stage.map(|stage| (stage, None)));
         let (kept, arrays) = (&mut *claim(&kept.0)?, &mut *claim(&outputs.0)?);
         let mut live = live.map(|live| claim(&live.0)).transpose()?;
         let live = live.as_deref_mut();
         let Some(by_level) = by_level else {
             return detached(py, || {
                 live.into_iter().for_each(|live| kept.copy_from(live));
-                self.pose(kept, 0, 0..kept.count, arrays);
+                self.pose(kept, &levels[0], 0..kept.count, arrays, stage);
             });
         };
         let by_level =
@@ -199,10 +208,27 @@ impl Machine {
         detached(py, || {
             let due = by_level.iter().copied().flatten().map(|&row| row as usize..row as usize + 1);
             live.into_iter().for_each(|live| kept.copy_rows(live, due.clone()));
-            for (level, rows) in by_level.iter().enumerate() {
-                self.pose(kept, level, rows.iter().map(|&row| row as usize), arrays);
+            for (level, rows) in levels.iter().zip(&by_level) {
+                self.pose(kept, level, rows.iter().map(|&row| row as usize), arrays, stage);
             }
         })
+    }
+
+    /// Runs `stage` on `state` itself, at full detail. With `dt`, its modifiers' memory advances.
+    /// With no `outputs`, only the joints that they need are posed.
+    fn run(
+        &self,
+        py: Python<'_>,
+        state: &State,
+        stage: &Stage,
+        dt: Option<f64>,
+        outputs: Option<&Outputs>,
+    ) -> PyResult<()> {
+        let (state, mut nothing) = (&mut *claim(&state.0)?, Arrays::default());
+        let mut arrays = outputs.map(|outputs| claim(&outputs.0)).transpose()?;
+        let level = if arrays.is_some() { &self.machine.rig.levels[0] } else { &stage.level };
+        let arrays = arrays.as_deref_mut().unwrap_or(&mut nothing);
+        detached(py, || self.pose(state, level, 0..state.count, arrays, Some((stage, dt))))
     }
 
     fn first_unsound(&self, state: &State) -> PyResult<Option<usize>> {

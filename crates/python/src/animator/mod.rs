@@ -2,13 +2,19 @@
 
 mod machine;
 mod outputs;
+mod plans;
+mod solvers;
+mod stage;
 mod state;
 
 use pyo3::prelude::*;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("FROZEN_CAPACITY", amble_animation::machine::state::FROZEN_CAPACITY)?;
+    module.add_function(wrap_pyfunction!(plans::plans, module)?)?;
     module.add_class::<machine::Machine>()?;
     module.add_class::<outputs::Outputs>()?;
+    module.add_class::<solvers::Solver>()?;
+    module.add_class::<stage::Stage>()?;
     module.add_class::<state::State>()
 }

@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use super::state::Column;
 
 /// In the order of the fields of `pose::Outputs`; `None` for those that are not wanted.
+#[derive(Default)]
 pub struct Arrays {
     columns: [Option<Column>; 8],
     pub count: usize,

@@ -56,11 +56,19 @@ pub struct Columns {
 }
 
 impl Columns {
+    /// How many columns `Rows` has.
+    pub const CORE: usize = 8;
+
     pub fn rows(&mut self) -> Rows<'_> {
+        self.split().0
+    }
+
+    /// The core columns, and those that follow them.
+    pub fn split(&mut self) -> (Rows<'_>, &mut [Column]) {
         let count = self.count;
-        let [frozen, layers, parameters, positions, rotations, scales, travel, alive] =
-            self.columns.first_chunk_mut().expect("checked when made");
-        Rows {
+        let ([frozen, layers, parameters, positions, rotations, scales, travel, alive], others) =
+            self.columns.split_first_chunk_mut().expect("checked when made");
+        let rows = Rows {
             frozen: frozen.cells(count),
             layers: layers.cells(count),
             parameters: parameters.cells(count),
@@ -69,7 +77,8 @@ impl Columns {
             scales: scales.cells(count),
             travel: travel.cells(count),
             alive: alive.cells(count),
-        }
+        };
+        (rows, others)
     }
 
     /// Copies every row of `source`, which has the same columns.
@@ -110,7 +119,7 @@ pub struct State(pub Mutex<Columns>);
 impl State {
     #[new]
     fn new(buffers: Vec<PyBuffer<u8>>, capacity: usize, count: usize) -> PyResult<Self> {
-        if buffers.len() < 8 || count > capacity {
+        if buffers.len() < Columns::CORE || count > capacity {
             return Err(invalid("these are not an animator's columns"));
         }
         let columns = buffers.into_iter().map(|buffer| Column::new(buffer, capacity));

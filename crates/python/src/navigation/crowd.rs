@@ -1,4 +1,4 @@
-use amble_navigation::crowd::{self, Agent, Animation, Limits, State, World};
+use amble_navigation::crowd::{self, Agent, Animation, Limits, State, Travel, World};
 use amble_navigation::{DVec2, DVec3};
 use numpy::{PyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
@@ -17,10 +17,10 @@ pub struct Crowd {
     crowd: crowd::Crowd,
 }
 
-/// Either list may be empty, where no animator has anything to say.
+/// A list may be empty, where no animator has anything to say.
 struct Animators<'a> {
-    /// For each agent; NaN where the agent leads.
-    carried: &'a [DVec2],
+    /// For each agent: root motion along x and z, and 1 if that leads. NaN without any.
+    travel: &'a [[f64; 3]],
     /// For each agent, which animator has it.
     owners: &'a [i64],
     /// For each animator and link; NaN where it has no animation for the link.
@@ -29,8 +29,10 @@ struct Animators<'a> {
 }
 
 impl Animation for Animators<'_> {
-    fn carried(&self, row: usize) -> Option<DVec2> {
-        self.carried.get(row).copied().filter(|step| step.is_finite())
+    fn travel(&self, row: usize) -> Option<Travel> {
+        let [x, z, leads] = *self.travel.get(row)?;
+        let step = DVec2::new(x, z);
+        step.length_squared().is_finite().then_some(Travel { step, leads: leads == 1.0 })
     }
 
     fn crossing_time(&self, row: usize, link: u32) -> Option<f64> {
@@ -74,6 +76,11 @@ impl Crowd {
         self.each(&chosen, |world, index, agent| agent.place(world, positions[index]))
     }
 
+    fn face(&mut self, chosen: Rows<'_>, ways: Numbers<'_>) -> PyResult<()> {
+        let ways: &[DVec3] = rows(&ways)?;
+        self.each(&chosen, |world, index, agent| agent.face(world, ways[index]))
+    }
+
     fn go_to(&mut self, chosen: Rows<'_>, goals: Option<Numbers<'_>>) -> PyResult<()> {
         let goals: Option<&[DVec3]> = goals.as_ref().map(rows).transpose()?;
         self.each(&chosen, |world, index, agent| agent.go_to(world, goals.map(|all| all[index])))
@@ -83,9 +90,9 @@ impl Crowd {
         &mut self,
         chosen: Rows<'_>,
         positions: Numbers<'_>,
-        rotations: PyReadonlyArrayDyn<'_, f32>,
+        rotations: Numbers<'_>,
     ) -> PyResult<()> {
-        let (positions, rotations): (&[DVec3], &[[f32; 4]]) =
+        let (positions, rotations): (&[DVec3], &[[f64; 4]]) =
             (rows(&positions)?, rows(&rotations)?);
         self.each(&chosen, |world, index, agent| {
             agent.follow_caller(world, positions[index], rotations[index]);
@@ -110,9 +117,10 @@ impl Crowd {
         let world = mesh.world();
         let values = match name {
             "position" => self.gather(|state| state.shown.to_array()),
-            "rotation" => self.gather(|state| state.shown_rotation.map(f64::from)),
+            "rotation" => self.gather(|state| state.shown_rotation),
             "velocity" => self.gather(|state| [state.velocity.x, 0.0, state.velocity.y]),
             "goal" => self.gather(|state| world.goal_of(state).unwrap_or(DVec3::NAN).to_array()),
+            "link" => self.gather(|state| [world.link_of(state).map_or(-1.0, f64::from)]),
             "speed" => self.gather(|state| [state.velocity.length()]),
             "forward_speed" => self.gather(|state| [state.velocity.dot(state.facing).max(0.0)]),
             "turn_rate" => self.gather(|state| [state.turn_rate]),
@@ -128,13 +136,13 @@ impl Crowd {
     fn step(
         &mut self,
         dt: f64,
-        carried: Numbers<'_>,
+        travel: Numbers<'_>,
         owners: Rows<'_>,
         crossing_times: Numbers<'_>,
     ) -> PyResult<Vec<[u32; 2]>> {
-        let py = carried.py();
+        let py = travel.py();
         let animators = Animators {
-            carried: rows(&carried)?,
+            travel: rows(&travel)?,
             owners: rows(&owners)?,
             crossing_times: rows(&crossing_times)?,
             links: self.crowd.open.len(),
@@ -144,35 +152,41 @@ impl Crowd {
         detached(py, || crowd.step(&world, &animators, dt))
     }
 
-    fn snapshot<'py>(&mut self, chosen: Rows<'py>) -> PyResult<Bound<'py, PyBytes>> {
+    fn snapshot<'py>(&self, chosen: Rows<'py>) -> PyResult<Bound<'py, PyBytes>> {
         let mut bytes = Vec::new();
         let agents = self.picked(&chosen)?;
         agents.iter().for_each(|&row| self.crowd.agents[row].write(&mut bytes));
         Ok(PyBytes::new(chosen.py(), &bytes))
     }
 
-    /// Reads `count` agents into `chosen` rows, or in place of all. With `dry_run`, only checks.
+    /// Reads `count` agents in place of all, or copies `[source, row]` pairs of them.
+    /// With `dry_run`, only checks.
     fn restore(
         &mut self,
         py: Python<'_>,
         mut bytes: &[u8],
         count: usize,
-        chosen: Option<Rows<'_>>,
+        copies: Option<Vec<[usize; 2]>>,
+        keep_environments: bool,
         dry_run: bool,
     ) -> PyResult<()> {
         let mesh = self.mesh.borrow(py);
-        let read: Option<Vec<_>> =
-            (0..count).map(|_| Agent::read(&mesh.world(), &mut bytes)).collect();
-        let read = read.filter(|_| bytes.is_empty());
+        let read = (0..count).map(|_| Agent::read(&mesh.world(), &mut bytes));
+        let read = read.collect::<Option<Vec<_>>>().filter(|_| bytes.is_empty());
         let read = read.ok_or_else(|| malformed("the snapshot's agents do not fit this mesh"))?;
-        match chosen {
+        let agents = &mut self.crowd.agents;
+        if copies.iter().flatten().any(|&[source, row]| source >= count || row >= agents.len()) {
+            return Err(invalid("a row is out of range"));
+        }
+        match copies {
             _ if dry_run => {}
-            None => self.crowd.agents = read,
-            Some(chosen) => {
-                for (row, agent) in self.picked(&chosen)?.into_iter().zip(read) {
-                    self.crowd.agents[row] = agent;
+            None => *agents = read,
+            Some(copies) => copies.into_iter().for_each(|[source, row]| {
+                let replaced = std::mem::replace(&mut agents[row], read[source].clone());
+                if keep_environments {
+                    agents[row].state.environment = replaced.state.environment;
                 }
-            }
+            }),
         }
         Ok(())
     }

@@ -1,0 +1,216 @@
+//! Compressing a clip within a bound on its error in model space.
+//!
+//! The coder aims at the bound, and the guarantee comes from measuring its result through the real
+//! sampler: a blob that fails is coded again more finely, or given up.
+
+mod basis;
+mod coder;
+mod deviation;
+mod hierarchy;
+mod leverage;
+mod measure;
+mod timeline;
+mod write;
+
+use glam::Vec4;
+
+pub use measure::{Extent, Source};
+
+use self::basis::{Basis, mean};
+use self::coder::Coded;
+use self::hierarchy::{Hierarchy, Motion};
+use self::leverage::{Leverage, chain_sums};
+use self::timeline::Timeline;
+use super::build::around_packed;
+use super::packed::Pacing;
+use super::{Channel, Interpolation, Keys, Track};
+use crate::simd::LANES;
+
+const ATTEMPTS: usize = 9;
+const LOCAL_ATTEMPTS: usize = 3;
+/// Halfway between frames, the error may be this many times the bound.
+const BETWEEN_FRAMES: f32 = 2.0;
+/// A track that moves the shells by less than this share of the bound is made still.
+const NEGLIGIBLE: f32 = 0.02;
+/// The share of the bound that the scales along one chain may use.
+const SCALE_SHARE: f32 = 0.15;
+
+pub(crate) fn tune(i: usize, default: f32) -> f32 {
+    static T: std::sync::OnceLock<Vec<Option<f32>>> = std::sync::OnceLock::new();
+    T.get_or_init(|| (0..20).map(|i| std::env::var(format!("T{i}")).ok()?.parse().ok()).collect())
+        [i]
+        .unwrap_or(default)
+}
+
+pub struct Compressed {
+    pub blob: Vec<u8>,
+    /// The worst errors at the source's frames.
+    pub errors: Extent,
+}
+
+/// The smallest blob that was found within `bounds`, which may be larger than the source.
+pub fn compress(source: &Source, bounds: Extent) -> Option<Compressed> {
+    let leverage = Leverage::new(source);
+    let pacings = [Pacing::Even, Pacing::Listed, Pacing::Held].into_iter();
+    let found = pacings.filter_map(|pacing| within(source, &leverage, pacing, bounds));
+    found.min_by_key(|each| each.blob.len())
+}
+
+fn within(
+    source: &Source,
+    leverage: &Leverage,
+    pacing: Pacing,
+    bounds: Extent,
+) -> Option<Compressed> {
+    let mut aims = [bounds.joints, bounds.curves].map(|bound| bound * 0.998);
+    // Times near which the joints need more care than elsewhere, and how many times more.
+    let mut faults: Vec<(f64, f32)> = Vec::new();
+    for attempt in 0..ATTEMPTS {
+        let timeline = Timeline::new(source, leverage, pacing, aims.map(|aim| aim / 2.0))?;
+        let blob = encode(source, leverage, &timeline, aims, &timeline.care(&faults))?;
+        let mut words = vec![0u32; blob.len().div_ceil(4)];
+        let aligned = &mut bytemuck::cast_slice_mut(&mut words)[..blob.len()];
+        aligned.copy_from_slice(&blob);
+        let keys = Keys::open(aligned).ok()?;
+
+        let mut halfway = halfway(&source.frames);
+        if pacing == Pacing::Listed {
+            halfway.extend(self::halfway(&timeline.times));
+        }
+        let (known, mut excess, mut errors) = (faults.len(), [0.0f32; 2], Extent::default());
+        for (times, slack) in [(&halfway, BETWEEN_FRAMES), (&source.frames, 1.0)] {
+            let found = source.errors(&keys, times);
+            errors = found.iter().copied().fold(Extent::default(), Extent::max);
+            excess[0] = excess[0].max(errors.joints / (slack * bounds.joints));
+            excess[1] = excess[1].max(errors.curves / (slack * bounds.curves));
+            let shares = found.iter().map(|each| each.joints / (slack * bounds.joints));
+            faults.extend(times.iter().copied().zip(shares).filter(|&(_, share)| share > 1.0));
+        }
+        if tune(19, 0.0) > 0.0 {
+            eprintln!(
+                "  pacing {} frames {} size {} at {} {:?} faults {} {:?}",
+                pacing as u32,
+                timeline.times.len(),
+                blob.len(),
+                errors.joints / bounds.joints,
+                excess,
+                faults.len() - known,
+                &faults[known..faults.len().min(known + 4)]
+            );
+        }
+        if excess.iter().all(|&excess| excess <= 1.0) {
+            return Some(Compressed { blob, errors });
+        }
+        // A few faults are mended where they are, so that the rest of the clip stays small.
+        if attempt < LOCAL_ATTEMPTS && faults.len() - known <= 2 + timeline.times.len() / 8 {
+            excess[0] = 0.0;
+        } else {
+            faults.truncate(known);
+        }
+        for (aim, excess) in aims.iter_mut().zip(excess).filter(|(_, excess)| *excess > 1.0) {
+            *aim *= (0.9 / excess).max(0.1);
+        }
+    }
+    None
+}
+
+fn halfway(times: &[f64]) -> Vec<f64> {
+    let apart = times.windows(2).filter(|pair| pair[1] - pair[0] > 1e-5);
+    apart.map(|pair| pair[0].midpoint(pair[1])).collect()
+}
+
+/// A track whose numbers are each coded within `error`, whatever the other tracks do.
+fn code_alone(values: &[Vec4], count: usize, error: f32) -> Coded {
+    let basis = Basis::plain(values, count, 1.99 * error);
+    Coded::new(values, &basis, |frame, value| value.abs_diff_eq(values[frame], error))
+}
+
+fn still(track: &Track, value: Vec4) -> Track {
+    let values = value.to_array()[..track.channel.width()].to_vec();
+    Track { interpolation: Interpolation::Linear, times: vec![0.0], values, ..*track }
+}
+
+fn encode(
+    source: &Source,
+    leverage: &Leverage,
+    timeline: &Timeline,
+    [error, curve_error]: [f32; 2],
+    care: &[f32],
+) -> Option<Vec<u8>> {
+    let (parents, rest) = (source.parents, source.keys.still_pose());
+    let joint_groups = parents.len().div_ceil(LANES);
+    let mut groups: Vec<write::Tracks> = Vec::new();
+    groups.resize_with(joint_groups + source.keys.curve_count().div_ceil(LANES), Default::default);
+    let slot = |track: &Track| {
+        let first = if track.channel.is_curve() { joint_groups } else { 0 };
+        (first + track.target / LANES, track.channel.slot(), track.target % LANES)
+    };
+
+    let mut motions: Vec<Motion> = rest.iter().map(Motion::still).collect();
+    let mut kept: Vec<Track> = Vec::new();
+    let mut scaled = vec![0.0; parents.len()];
+    for (track, &coded) in source.tracks.iter().zip(&timeline.coded) {
+        if coded && track.channel == Channel::Scale {
+            scaled[track.target] = 1.0;
+        }
+    }
+    let scaled = chain_sums(parents, &scaled);
+    // What stilled tracks and coded scales cost is set aside, and they are then taken as true.
+    let mut spent = vec![0.0; parents.len()];
+    for (track, &coded) in source.tracks.iter().zip(&timeline.coded) {
+        let (joint, (group, channel, lane)) = (track.target, slot(track));
+        if !coded {
+            kept.push(track.clone());
+            if !track.channel.is_curve() && track.times.len() > 1 {
+                motions[joint].values[channel] = timeline.values(track);
+            }
+            continue;
+        }
+        let mut values = timeline.values(track);
+        if track.channel.is_curve() {
+            groups[group][channel][lane] = Some(code_alone(&values, 1, curve_error));
+            continue;
+        }
+        let rotation = track.channel == Channel::Rotation;
+        let lever = leverage.of(joint, track.channel) * if rotation { 2.0 } else { 1.0 };
+        let centre = if rotation { mean(&values).normalize_or(values[0]) } else { mean(&values) };
+        let swing = lever * values.iter().map(|value| value.distance(centre)).fold(0.0, f32::max);
+        if swing <= NEGLIGIBLE * error && spent_above(&spent, parents, joint) < 0.2 * error {
+            spent[joint] += swing;
+            kept.push(still(track, centre));
+            values = vec![centre];
+        } else if track.channel == Channel::Scale {
+            let share = SCALE_SHARE * error / (scaled[joint].0 + scaled[joint].1);
+            let mut coded = code_alone(&values, 3, share / lever);
+            spent[joint] += share;
+            values = std::mem::take(&mut coded.values);
+            groups[group][channel][lane] = Some(coded);
+        } else {
+            motions[joint].coded[channel] = true;
+        }
+        motions[joint].values[channel] = values;
+    }
+
+    let spent = chain_sums(parents, &spent).into_iter().fold(0.0f32, |most, sum| most.max(sum.0));
+    let coded =
+        Hierarchy::new(source, leverage, &motions, (error - spent).max(error / 4.0), care).code();
+    for (joint, channels) in coded.into_iter().enumerate() {
+        for (channel, coded) in channels.into_iter().enumerate() {
+            groups[joint / LANES][channel][joint % LANES] = coded;
+        }
+    }
+    for track in &source.tracks {
+        let (group, channel, lane) = slot(track);
+        let coded = &mut groups[group][channel][lane];
+        kept.extend(coded.as_ref().map(|coded| still(track, coded.base)));
+        coded.take_if(|coded| !(0..4).any(|component| coded.uses(component)));
+    }
+    // Curves are numbered by their targets, so the order of `kept` does not matter.
+    let section = write::section(timeline, source.keys.rate(), &groups)?;
+    Some(around_packed(&source.keys, &kept, &section))
+}
+
+fn spent_above(spent: &[f32], parents: &[usize], joint: usize) -> f32 {
+    let chain = std::iter::successors(Some(joint), |&joint| parents.get(joint).copied());
+    chain.filter_map(|joint| spent.get(joint)).sum()
+}

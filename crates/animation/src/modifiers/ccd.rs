@@ -1,0 +1,236 @@
+//! Cyclic coordinate descent over a tree of joints, towards several targets at once.
+
+use glam::{DAffine3, DQuat, DVec3};
+
+use super::bending::{PLAIN_SWEEPS, bends, natural_axis};
+use super::joint_limits::Limit;
+use super::lanes::F;
+use super::{Context, Posing, Solver, everybody};
+use crate::rig::Rig;
+use crate::transform::Transform;
+
+/// The share of its best turn that a joint takes in the first sweeps, so that a wrist does not do
+/// all the work of an arm.
+const GENTLE: f64 = 0.3;
+/// Joints that several limbs share overshoot by this much, which hastens their agreement.
+const OVERSHOOT: f64 = 1.5;
+/// Sweeps without progress after which the targets count as out of reach.
+const PATIENCE: usize = 12;
+
+struct Node {
+    joint: usize,
+    /// A place in `Ccd::nodes`.
+    parent: Option<usize>,
+    limit: Limit,
+    /// The effectors that it carries.
+    carries: Vec<usize>,
+}
+
+/// Columns: a target for each effector, and a weight for each.
+pub struct Ccd {
+    /// Parents first.
+    nodes: Vec<Node>,
+    /// The place in `nodes` of each effector.
+    effectors: Vec<usize>,
+    iterations: usize,
+    /// In world space.
+    tolerance: f64,
+}
+
+/// One character's copy of a node.
+#[derive(Clone)]
+struct Link {
+    rotation: DQuat,
+    translation: DVec3,
+    scale: DVec3,
+    /// Its parent's transform, and its own, in model space.
+    above: DAffine3,
+    own: DAffine3,
+    /// The effectors that it carries and that have a target.
+    pulls: Vec<usize>,
+}
+
+impl Ccd {
+    /// `joints` rise, and hold every joint from one root down to each of `effectors`.
+    pub fn new(
+        rig: &Rig,
+        joints: &[(usize, Limit)],
+        effectors: &[usize],
+        iterations: usize,
+        tolerance: f64,
+    ) -> Self {
+        let place = |joint: usize| joints.iter().position(|each| each.0 == joint);
+        let node = |&(joint, limit): &(usize, Limit)| {
+            let below = |&e: &usize| rig.lineage(effectors[e]).skip(1).any(|above| above == joint);
+            let carries = (0..effectors.len()).filter(below).collect();
+            Node { joint, parent: place(rig.parents[joint]), limit, carries }
+        };
+        let effectors = effectors.iter().filter_map(|&joint| place(joint)).collect();
+        Self { nodes: joints.iter().map(node).collect(), effectors, iterations, tolerance }
+    }
+
+    /// Composes the links, and returns where the effectors are.
+    fn compose(&self, links: &mut [Link]) -> Vec<DVec3> {
+        for (i, node) in self.nodes.iter().enumerate() {
+            let above = node.parent.map_or(links[i].above, |parent| links[parent].own);
+            let link = &mut links[i];
+            let local = DAffine3::from_scale_rotation_translation(
+                link.scale,
+                link.rotation,
+                link.translation,
+            );
+            (link.above, link.own) = (above, above * local);
+        }
+        self.effectors.iter().map(|&node| links[node].own.translation).collect()
+    }
+
+    /// The highest node that pulls what node `i` does, and nothing else.
+    fn base(&self, links: &[Link], i: usize) -> usize {
+        let parent = self.nodes[i].parent.filter(|&up| links[up].pulls == links[i].pulls);
+        parent.map_or(i, |parent| self.base(links, parent))
+    }
+
+    fn sweep(&self, links: &mut [Link], tips: &mut [DVec3], goals: &[DVec3], sweep: usize) {
+        let mut pairs = Vec::new();
+        for i in (0..links.len()).rev().filter(|&i| !self.nodes[i].carries.is_empty()) {
+            let (base, link, limit) = (self.base(links, i), &links[i], &self.nodes[i].limit);
+            // Everything is measured in the parent's space, from this joint.
+            let (inverse, pivot) = (link.above.matrix3.inverse(), link.own.translation);
+            pairs.clear();
+            pairs.extend(
+                link.pulls
+                    .iter()
+                    .map(|&e| (inverse * (tips[e] - pivot), inverse * (goals[e] - pivot))),
+            );
+            let rotation = match pairs[..] {
+                [] => continue,
+                [(tip, goal)] if base != i && sweep >= PLAIN_SWEEPS && sweep.is_multiple_of(2) => {
+                    stretch(
+                        link.rotation,
+                        limit,
+                        inverse * (pivot - links[base].own.translation),
+                        tip,
+                        goal,
+                    )
+                }
+                _ if sweep < PLAIN_SWEEPS => {
+                    limit.hold(best_turn(&pairs, limit, GENTLE) * link.rotation)
+                }
+                [_] => limit.hold(best_turn(&pairs, limit, 1.0) * link.rotation),
+                _ => limit.hold(best_turn(&pairs, limit, OVERSHOOT) * link.rotation),
+            };
+            let turn = rotation * link.rotation.conjugate();
+            for (&e, &(tip, _)) in link.pulls.iter().zip(&pairs) {
+                tips[e] = pivot + link.above.matrix3 * (turn * tip);
+            }
+            links[i].rotation = rotation;
+        }
+    }
+
+    /// The best rotations that the sweeps come upon.
+    fn descend(&self, links: &mut [Link], goals: &[DVec3], tolerance: f64) -> Vec<DQuat> {
+        let (mut best, mut least, mut found) = (Vec::new(), f64::INFINITY, 0);
+        for sweep in 0..=self.iterations {
+            let mut tips = self.compose(links);
+            let misses = tips.iter().zip(goals).map(|(tip, goal)| tip.distance(*goal));
+            let misses = misses.filter(|miss| !miss.is_nan());
+            let (error, done) = (
+                misses.clone().map(|miss| miss * miss).sum::<f64>().sqrt(),
+                misses.clone().all(|miss| miss <= tolerance),
+            );
+            if done || error < least {
+                found = if error < least - 1e-3 * tolerance { sweep } else { found };
+                (best, least) = (links.iter().map(|link| link.rotation).collect(), error);
+            }
+            if done || sweep == self.iterations || sweep > found + PATIENCE {
+                break;
+            }
+            self.sweep(links, &mut tips, goals, sweep);
+        }
+        best
+    }
+}
+
+/// `share` of the turn that brings the first of each pair nearest to the second, by least squares.
+fn best_turn(pairs: &[(DVec3, DVec3)], limit: &Limit, share: f64) -> DQuat {
+    let torque: DVec3 = pairs.iter().map(|(tip, goal)| tip.cross(*goal)).sum();
+    let free = || torque.try_normalize().unwrap_or_else(|| natural_axis(pairs[0].0, pairs[0].1));
+    let axis = limit.hinge().unwrap_or_else(free);
+    let facing = |(tip, goal): &(DVec3, DVec3)| tip.dot(*goal) - tip.dot(axis) * goal.dot(axis);
+    let (sin, cos) = (torque.dot(axis), pairs.iter().map(facing).sum::<f64>());
+    // A tip on the joint or on its axis cannot be moved, and its angle would be noise.
+    let size: f64 = pairs.iter().map(|(tip, goal)| tip.length() * goal.length()).sum();
+    let angle = if libm::hypot(sin, cos) > 1e-6 * size { libm::atan2(sin, cos) } else { 0.0 };
+    DQuat::from_axis_angle(axis, angle * share)
+}
+
+/// The rotation that puts the tip as far from the limb's base as its goal is.
+fn stretch(rotation: DQuat, limit: &Limit, upper: DVec3, tip: DVec3, goal: DVec3) -> DQuat {
+    let (axis, distance) =
+        (limit.hinge().unwrap_or_else(|| natural_axis(upper, tip)), (upper + goal).length());
+    let angles = bends(upper, tip, axis, distance);
+    let [first, second] = angles.map(|angle| {
+        let held = limit.hold(DQuat::from_axis_angle(axis, angle) * rotation);
+        let miss = ((upper + held * rotation.conjugate() * tip).length() - distance).abs();
+        // Of two that both do, the smaller turn wins.
+        (held, miss + 1e-6 * distance * angle.abs())
+    });
+    if second.1 < first.1 { second.0 } else { first.0 }
+}
+
+impl Solver for Ccd {
+    fn moves(&self) -> Vec<usize> {
+        self.nodes.iter().filter(|node| !node.carries.is_empty()).map(|node| node.joint).collect()
+    }
+
+    fn reads(&self) -> Vec<usize> {
+        self.nodes.iter().map(|node| node.joint).collect()
+    }
+
+    fn solve(&self, pose: &mut Posing, &Context { group, columns, .. }: &Context) -> F {
+        let above = pose.parent_frame(self.nodes[0].joint);
+        for (lane, row, place) in group.members() {
+            let link = |node: &Node| {
+                let Transform { rotation, translation, scale } = pose.local_of(node.joint, lane);
+                let (translation, scale, above) =
+                    (translation.as_dvec3(), scale.as_dvec3(), above.lane(lane));
+                Link {
+                    rotation: rotation.as_dquat(),
+                    translation,
+                    scale,
+                    above,
+                    own: above,
+                    pulls: Vec::new(),
+                }
+            };
+            let mut links: Vec<Link> = self.nodes.iter().map(link).collect();
+            let goal = |(e, tip): (usize, DVec3)| {
+                let (target, weight) =
+                    (place.to_model(columns[0].get(row, e).into()), columns[1].weight(row, e));
+                if weight > 0.0 { tip.lerp(target.as_dvec3(), weight.into()) } else { DVec3::NAN }
+            };
+            let goals: Vec<DVec3> =
+                self.compose(&mut links).into_iter().enumerate().map(goal).collect();
+            for (link, node) in links.iter_mut().zip(&self.nodes) {
+                link.pulls.extend(node.carries.iter().filter(|&&e| goals[e].is_finite()));
+                link.rotation = if link.pulls.is_empty() {
+                    link.rotation
+                } else {
+                    node.limit.hold(link.rotation)
+                };
+            }
+            // Half of the tolerance is left for the rounding of what follows.
+            let best = self.descend(&mut links, &goals, self.tolerance / place.scale.abs() / 2.0);
+            for ((node, link), rotation) in self.nodes.iter().zip(&links).zip(best) {
+                if !link.pulls.is_empty() {
+                    let local = Transform {
+                        rotation: rotation.as_quat(),
+                        ..pose.local_of(node.joint, lane)
+                    };
+                    pose.set_local_of(node.joint, lane, local);
+                }
+            }
+        }
+        everybody()
+    }
+}

@@ -1,0 +1,102 @@
+//! Forward and backward reaching IK.
+
+use glam::{DQuat, DVec3};
+
+use super::bending::{PLAIN_SWEEPS, bends, natural_axis};
+use super::lanes::{F, Q, V};
+use super::{Context, NOBODY, Posing, Solver};
+use crate::simd::LANES;
+
+/// Columns: target.
+pub struct Fabrik {
+    /// Two or more joints, each below the last.
+    pub chain: Vec<usize>,
+    pub iterations: usize,
+    /// In world space.
+    pub tolerance: f64,
+}
+
+/// `point`, pulled to `length` from `anchor`. If the two coincide it goes the way of `spare`.
+fn tether(point: DVec3, anchor: DVec3, length: f64, spare: DVec3) -> DVec3 {
+    anchor + (point - anchor).try_normalize().map_or(spare, |direction| direction * length)
+}
+
+/// Bends at each joint from the middle outwards until the chain spans the distance, then aims it.
+fn close(points: &mut [DVec3], target: DVec3) {
+    let (root, last) = (points[0], points.len() - 1);
+    let turn = |points: &mut [DVec3], by: DQuat| {
+        let pivot = points[0];
+        points.iter_mut().for_each(|point| *point = pivot + by * (*point - pivot));
+    };
+    let middle = last.div_ceil(2);
+    for joint in (middle..last).chain((1..middle).rev()) {
+        let (upper, lower) = (points[joint] - root, points[last] - points[joint]);
+        let axis = natural_axis(upper, lower);
+        let [angle, _] = bends(upper, lower, axis, target.distance(root));
+        turn(&mut points[joint..], DQuat::from_axis_angle(axis, angle));
+    }
+    if let (Some(from), Some(to)) =
+        ((points[last] - root).try_normalize(), (target - root).try_normalize())
+    {
+        turn(points, DQuat::from_rotation_arc(from, to));
+    }
+}
+
+impl Fabrik {
+    fn reach(&self, points: &mut [DVec3], target: DVec3, tolerance: f64) {
+        let (root, last) = (points[0], points.len() - 1);
+        let bone = |pair: &[DVec3]| (pair[1] - pair[0], pair[1].distance(pair[0]));
+        let bones: Vec<_> = points.windows(2).map(bone).collect();
+        if target.distance(root) >= bones.iter().map(|bone| bone.1).sum() {
+            let direction = (target - root).normalize_or_zero();
+            return (0..last).for_each(|i| points[i + 1] = points[i] + direction * bones[i].1);
+        }
+        for sweep in 0..self.iterations {
+            if points[last].distance(target) <= tolerance {
+                break;
+            }
+            points[last] = target;
+            for (i, &(bone, length)) in bones.iter().enumerate().rev() {
+                points[i] = tether(points[i], points[i + 1], length, -bone);
+            }
+            points[0] = root;
+            for (i, &(bone, length)) in bones.iter().enumerate() {
+                points[i + 1] = tether(points[i + 1], points[i], length, bone);
+            }
+            if sweep >= PLAIN_SWEEPS {
+                close(points, target);
+            }
+        }
+    }
+}
+
+impl Solver for Fabrik {
+    fn moves(&self) -> Vec<usize> {
+        self.chain[..self.chain.len() - 1].to_vec()
+    }
+
+    fn reads(&self) -> Vec<usize> {
+        self.chain.clone()
+    }
+
+    fn solve(&self, pose: &mut Posing, &Context { group, columns, .. }: &Context) -> F {
+        let Some((target, aimed)) = group.points(columns[0], 0) else { return NOBODY };
+        let (count, now) = (self.chain.len(), self.chain.iter().map(|&joint| pose.position(joint)));
+        let now: Vec<V> = now.collect();
+        let lane_points = |lane| now.iter().map(move |point| point.lane(lane).as_dvec3());
+        let mut points: Vec<DVec3> = (0..LANES).flat_map(lane_points).collect();
+        for (lane, _, place) in group.members().filter(|member| target.lane(member.0).is_finite()) {
+            // Half of the tolerance is left for the rounding of what follows.
+            let (goal, tolerance) =
+                (target.lane(lane).as_dvec3(), self.tolerance / place.scale.abs() / 2.0);
+            self.reach(&mut points[lane * count..][..count], goal, tolerance);
+        }
+        for (i, pair) in self.chain.windows(2).enumerate() {
+            let wanted = |lane: usize| points[lane * count + i + 1] - points[lane * count + i];
+            let wanted = V::per_lane(|lane| wanted(lane).as_vec3()).unit();
+            let bone = (pose.position(pair[1]) - pose.position(pair[0])).unit();
+            pose.turn(pair[0], Q::between(bone, wanted, V::default()));
+        }
+        aimed
+    }
+}

@@ -1,0 +1,179 @@
+//! Foot placement. A clip is made for a flat floor; each foot is carried from that floor onto the
+//! ground beneath it, so it keeps its animated clearance.
+
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+
+use super::footing::{Foot, Lock, Support, ease};
+use super::lanes::{F, Q, V};
+use super::two_bone::Limb;
+use super::{Column, Context, Posing, Solver, everybody};
+use crate::rays::{Ground, Ray};
+use crate::simd::LANES;
+
+pub struct Leg {
+    pub limb: Limb,
+    /// Points around the sole, each in the space of a joint. One ray goes through each.
+    pub sole: Vec<(usize, Vec3)>,
+}
+
+/// Columns: the locks' memory, and the easing's. Lengths are in model space.
+pub struct Feet {
+    pub legs: Vec<Leg>,
+    pub pelvis: usize,
+    /// `None` where Python answers the rays.
+    pub ground: Option<Arc<Ground>>,
+    /// The height of the floor that the clips were made for.
+    pub floor: f32,
+    /// How far above and below the floor the ground is looked for.
+    pub max_step: f32,
+    /// The tangent of the steepest tilt.
+    pub max_slope: f32,
+    /// Seconds, or 0.
+    pub smoothing: f64,
+    pub lock: Option<Lock>,
+}
+
+impl Feet {
+    /// A leg's sole points, with heights above the floor, and how far its lock shifts them.
+    fn sole(
+        &self,
+        pose: &mut Posing,
+        context: &Context,
+        leg: usize,
+        dt: Option<f64>,
+    ) -> (Vec<V>, V) {
+        let floor = V::splat(Vec3::Y * self.floor);
+        let sole =
+            self.legs[leg].sole.iter().map(|&(joint, at)| pose.frame(joint).point(at) - floor);
+        let mut sole: Vec<V> = sole.collect();
+        let Some(lock) = self.lock else { return (sole, V::default()) };
+        let (mut shifts, mut points) = ([Vec3::ZERO; LANES], Vec::with_capacity(sole.len()));
+        for (lane, row, place) in context.group.members() {
+            points.clear();
+            points.extend(sole.iter().map(|point| point.lane(lane)));
+            shifts[lane] = lock.shift(&Foot { row, leg, place }, &points, context.columns[0], dt);
+        }
+        let shift = V::per_lane(|lane| shifts[lane]);
+        sole.iter_mut().for_each(|point| *point = *point + shift);
+        (sole, shift)
+    }
+
+    /// The world-space ray down through a point of a sole.
+    fn ray(&self, foot: &Foot, point: Vec3) -> Ray {
+        let scale = foot.place.scale.abs();
+        Ray {
+            origin: foot.place.to_world(point.with_y(self.floor + self.max_step)),
+            direction: foot.place.vector_to_world(Vec3::NEG_Y) * (1.0 / scale),
+            length: 2.0 * f64::from(self.max_step) * scale,
+        }
+    }
+
+    /// The ground's height above the floor under `point`, and its normal. NaN where there is none.
+    fn probe(&self, context: &Context, leg: usize, index: usize, point: V) -> (F, V) {
+        let mut hits = [(f64::NAN, DVec3::NAN); LANES];
+        for (lane, row, place) in context.group.members() {
+            let hit = match &self.ground {
+                Some(ground) => {
+                    let ray = self.ray(&Foot { row, leg, place }, point.lane(lane));
+                    ground.cast(&ray).map(|hit| (hit.distance, hit.normal))
+                }
+                None => {
+                    let [distance, x, y, z] = context.answers.get(row, index);
+                    distance.is_finite().then_some((distance, DVec3::new(x, y, z)))
+                }
+            };
+            hits[lane] =
+                hit.map_or(hits[lane], |(distance, normal)| (distance / place.scale.abs(), normal));
+        }
+        let normal =
+            V::per_lane(|lane| context.group.places[lane].vector_to_model(hits[lane].1)).unit();
+        (
+            F::splat(self.max_step) - F::new(hits.map(|hit| hit.0 as f32)),
+            normal * F::ONE.copysign(normal.y),
+        )
+    }
+
+    /// The plane that a foot stands on: a point under `ankle`, and a normal whose Y is 1.
+    fn support(&self, context: &Context, leg: usize, sole: &[V], ankle: V) -> (V, V) {
+        let first: usize = self.legs[..leg].iter().map(|leg| leg.sole.len()).sum();
+        let probe = |(i, &point): (usize, &V)| self.probe(context, leg, first + i, point);
+        let hits: Vec<(F, V)> = sole.iter().enumerate().map(probe).collect();
+        let add = |sum: V, &(height, normal): &(F, V)| (sum + normal).or(height.is_finite(), sum);
+        let sum = hits.iter().fold(V::splat(Vec3::Y * 1e-12), add);
+        let lean = (V { y: F::ZERO, ..sum } * (F::ONE / sum.y)).at_most(F::splat(self.max_slope));
+        // The foot rests on whichever point would otherwise sink deepest.
+        let (mut height, mut clearance) = (F::splat(f32::NEG_INFINITY), F::splat(f32::INFINITY));
+        for (point, &(ground, _)) in sole.iter().zip(&hits) {
+            let rests = ground + lean.dot(*point - ankle) - point.y;
+            height = rests.simd_gt(height).select(rests, height);
+            clearance = clearance.min(point.y);
+        }
+        let y = (height.is_finite() & (height + clearance)) + self.floor;
+        (V { y, ..ankle }, V { y: F::ONE, ..lean })
+    }
+
+    fn eased(&self, context: &Context, leg: usize, (point, normal): (V, V)) -> (V, V) {
+        let mut supports: [Support; LANES] = [(Vec3::ZERO, Vec3::Y); LANES];
+        for (lane, row, place) in context.group.members() {
+            let (foot, support) = (Foot { row, leg, place }, (point.lane(lane), normal.lane(lane)));
+            let settings = (self.smoothing, 2.0 * self.max_step);
+            supports[lane] = ease(&foot, support, context.columns[1], settings, context.dt);
+        }
+        (V::per_lane(|lane| supports[lane].0), V::per_lane(|lane| supports[lane].1))
+    }
+}
+
+impl Solver for Feet {
+    fn moves(&self) -> Vec<usize> {
+        self.legs.iter().flat_map(|leg| leg.limb.joints).chain([self.pelvis]).collect()
+    }
+
+    fn reads(&self) -> Vec<usize> {
+        self.legs.iter().flat_map(|leg| &leg.sole).map(|&(joint, _)| joint).collect()
+    }
+
+    fn ask(&self, pose: &mut Posing, context: &Context, rays: Column) {
+        let sole =
+            |leg| self.sole(pose, context, leg, context.dt).0.into_iter().map(move |p| (leg, p));
+        for (index, (leg, point)) in (0..self.legs.len()).flat_map(sole).enumerate() {
+            for (lane, row, place) in context.group.members() {
+                let Ray { origin: o, direction: d, length } =
+                    self.ray(&Foot { row, leg, place }, point.lane(lane));
+                rays.set(row, index, [o.x, o.y, o.z, d.x, d.y, d.z, length]);
+            }
+        }
+    }
+
+    fn solve(&self, pose: &mut Posing, context: &Context) -> F {
+        // Where Python answers, the locks advanced when the rays were asked.
+        let (dt, up) = (context.dt.filter(|_| self.ground.is_some()), V::splat(Vec3::Y));
+        let (mut goals, mut rise) = (Vec::with_capacity(self.legs.len()), F::splat(f32::INFINITY));
+        for (place, leg) in self.legs.iter().enumerate() {
+            let (sole, shift) = self.sole(pose, context, place, dt);
+            let foot = pose.frame(leg.limb.joints[2]);
+            let mut support = self.support(context, place, &sole, foot.origin + shift);
+            if self.smoothing > 0.0 {
+                support = self.eased(context, place, support);
+            }
+            let (normal, secant) = support.1.split();
+            let ankle = support.0 + up * ((foot.origin.y - self.floor) * secant);
+            goals.push((ankle, Q::between(up, normal, up) * foot.rotation()));
+
+            // The pelvis follows the lowest foot, and sinks further if a locked one is out of reach.
+            let (hip, knee) =
+                (pose.position(leg.limb.joints[0]), pose.position(leg.limb.joints[1]));
+            let (length, apart) =
+                ((knee - hip).length() + (foot.origin - knee).length(), (ankle - hip).across(up));
+            let tallest = (length * length - apart.dot(apart)).max(F::ZERO).sqrt();
+            rise = rise.min(ankle.y - foot.origin.y).min(ankle.y + tallest - hip.y);
+        }
+        pose.shift(self.pelvis, up * rise, everybody());
+        for (leg, (ankle, rotation)) in self.legs.iter().zip(goals) {
+            leg.limb.reach(pose, ankle, None, 0.0);
+            pose.orient(leg.limb.joints[2], rotation, everybody());
+        }
+        everybody()
+    }
+}

@@ -1,0 +1,184 @@
+//! A batch as the solvers see it.
+//!
+//! They read model space and write local space. A joint is composed when it is first read, and
+//! again only after something above it has moved.
+
+use fearless_simd::dispatch;
+use glam::{DAffine3, DVec3, Vec3};
+
+use super::lanes::{F, Q, V};
+use crate::pose::Batch;
+use crate::rig::{NO_JOINT, Rig};
+use crate::simd::{self, LANES, Row};
+use crate::transform::{ROTATION, TRANSLATION, Transform};
+
+/// Which of the batch's model-space matrices are right.
+#[derive(Default)]
+pub struct Cache {
+    fresh: Vec<bool>,
+    /// The fresh joints, parents first.
+    order: Vec<usize>,
+}
+
+pub struct Posing<'a> {
+    rig: &'a Rig,
+    batch: &'a mut Batch,
+    cache: &'a mut Cache,
+}
+
+/// A joint's axes and origin in model space.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    pub axes: [V; 3],
+    pub origin: V,
+}
+
+impl Frame {
+    #[inline]
+    pub fn vector(&self, local: Vec3) -> V {
+        let ([x, y, z], by) = (self.axes, V::splat(local));
+        x * by.x + y * by.y + z * by.z
+    }
+
+    #[inline]
+    pub fn point(&self, local: Vec3) -> V {
+        self.origin + self.vector(local)
+    }
+
+    /// 1, or -1 where the frame is mirrored.
+    #[inline]
+    pub fn handedness(&self) -> F {
+        let [x, y, z] = self.axes;
+        F::ONE.copysign(x.cross(y).dot(z))
+    }
+
+    /// A mirrored frame counts as having a negative X scale.
+    pub fn rotation(&self) -> Q {
+        let [x, y, z] = self.axes.map(V::unit);
+        Q::from_axes([x * self.handedness(), y, z])
+    }
+
+    pub fn lane(&self, lane: usize) -> DAffine3 {
+        let column = |v: V| -> DVec3 { v.lane(lane).as_dvec3() };
+        let [x, y, z] = self.axes.map(column);
+        DAffine3::from_cols(x, y, z, column(self.origin))
+    }
+}
+
+#[inline]
+fn read(rows: [&Row; 3]) -> V {
+    let [x, y, z] = rows.map(|row| F::new(*row));
+    V { x, y, z }
+}
+
+#[inline]
+fn write(rows: &mut [Row], v: V) {
+    rows[..3].copy_from_slice(&[v.x, v.y, v.z].map(F::to_array));
+}
+
+impl<'a> Posing<'a> {
+    pub fn new(rig: &'a Rig, batch: &'a mut Batch, cache: &'a mut Cache) -> Self {
+        cache.order.clear();
+        cache.fresh.clear();
+        cache.fresh.resize(rig.parents.len(), false);
+        Self { rig, batch, cache }
+    }
+
+    #[inline(never)]
+    fn compose(&mut self, joint: usize) {
+        let (Cache { fresh, order }, rig, batch) = (&mut *self.cache, self.rig, &mut *self.batch);
+        let start = order.len();
+        order.extend(rig.lineage(joint).take_while(|&above| !fresh[above]));
+        let stale = &mut order[start..];
+        stale.reverse();
+        stale.iter().for_each(|&each| fresh[each] = true);
+        dispatch!(simd::level().1, simd => batch.compose(simd, rig, stale));
+    }
+
+    fn moved(&mut self, joint: usize) {
+        let Cache { fresh, order } = self.cache;
+        if fresh[joint] {
+            order.retain(|&each| {
+                let parent = self.rig.parents[each];
+                fresh[each] = each != joint && (parent == NO_JOINT || fresh[parent]);
+                fresh[each]
+            });
+        }
+    }
+
+    #[inline]
+    pub fn frame(&mut self, joint: usize) -> Frame {
+        if joint == NO_JOINT {
+            return Frame { axes: Vec3::AXES.map(V::splat), origin: V::default() };
+        }
+        if !self.cache.fresh[joint] {
+            self.compose(joint);
+        }
+        let cells = &self.batch.model[joint];
+        let column = |c: usize| read([&cells[c], &cells[4 + c], &cells[8 + c]]);
+        Frame { axes: [column(0), column(1), column(2)], origin: column(3) }
+    }
+
+    #[inline]
+    pub fn parent_frame(&mut self, joint: usize) -> Frame {
+        self.frame(self.rig.parents[joint])
+    }
+
+    #[inline]
+    pub fn position(&mut self, joint: usize) -> V {
+        self.frame(joint).origin
+    }
+
+    #[inline]
+    pub fn local(&self, joint: usize) -> (Q, V) {
+        let block = &self.batch.local[joint];
+        let vector = |first: usize| read([&block[first], &block[first + 1], &block[first + 2]]);
+        (Q { v: vector(ROTATION), w: F::new(block[ROTATION + 3]) }, vector(TRANSLATION))
+    }
+
+    #[inline]
+    pub fn set_local(&mut self, joint: usize, (rotation, translation): (Q, V)) {
+        let block = &mut self.batch.local[joint];
+        write(&mut block[ROTATION..], rotation.v);
+        block[ROTATION + 3] = rotation.w.to_array();
+        write(&mut block[TRANSLATION..], translation);
+        self.moved(joint);
+    }
+
+    pub fn local_of(&self, joint: usize, lane: usize) -> Transform {
+        Transform::read(&self.batch.local[joint], lane % LANES)
+    }
+
+    pub fn set_local_of(&mut self, joint: usize, lane: usize, local: Transform) {
+        local.write(&mut self.batch.local[joint], lane);
+        self.moved(joint);
+    }
+
+    /// Turns a joint about its own origin by a model-space rotation.
+    ///
+    /// It is exact unless a joint above is scaled unevenly, when no local rotation would be.
+    pub fn turn(&mut self, joint: usize, by: Q) {
+        let parent = self.parent_frame(joint);
+        let [x, y, z] = parent.axes;
+        let scale = ((x.dot(x) + y.dot(y) + z.dot(z)) * (1.0 / 3.0)).sqrt();
+        let v = V { x: x.dot(by.v), y: y.dot(by.v), z: z.dot(by.v) } * parent.handedness();
+        let (rotation, translation) = self.local(joint);
+        self.set_local(joint, ((Q { v, w: by.w * scale } * rotation).unit(), translation));
+    }
+
+    /// Gives a joint a model-space rotation, in the lanes of `mask`.
+    pub fn orient(&mut self, joint: usize, rotation: Q, mask: F) {
+        let (now, (before, translation)) = (self.frame(joint).rotation(), self.local(joint));
+        self.turn(joint, rotation * now.inverse());
+        self.set_local(joint, (self.local(joint).0.or(mask, before), translation));
+    }
+
+    /// Moves a joint by a model-space vector, in the lanes of `mask`.
+    pub fn shift(&mut self, joint: usize, by: V, mask: F) {
+        let [x, y, z] = self.parent_frame(joint).axes;
+        let (yz, zx, xy) = (y.cross(z), z.cross(x), x.cross(y));
+        let local = V { x: yz.dot(by), y: zx.dot(by), z: xy.dot(by) } * (F::ONE / xy.dot(z));
+        let (rotation, translation) = self.local(joint);
+        self.set_local(joint, (rotation, (translation + local).or(mask, translation)));
+    }
+}

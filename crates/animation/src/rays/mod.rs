@@ -1,0 +1,44 @@
+//! Rays against the ground and against hitboxes, in world space.
+
+mod ground;
+mod shapes;
+
+use glam::DVec3;
+
+pub use ground::Ground;
+pub use shapes::{Ball, Figure, Solid, nearest};
+
+/// Rays in one job for the thread pool.
+const JOB_RAYS: usize = 256;
+
+#[derive(Clone, Copy)]
+pub struct Ray {
+    pub origin: DVec3,
+    /// A unit vector.
+    pub direction: DVec3,
+    /// May be infinite.
+    pub length: f64,
+}
+
+impl Ray {
+    fn at(&self, distance: f64) -> DVec3 {
+        self.origin + self.direction * distance
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Hit {
+    pub distance: f64,
+    /// A unit vector, on the side from which the ray came.
+    pub normal: DVec3,
+    /// Which triangle, or which solid of a figure.
+    pub part: usize,
+}
+
+/// `answer(i)` for each `i` below `count`, on the thread pool.
+pub fn cast_all<T: Send>(count: usize, answer: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let job = |job: usize| {
+        (job * JOB_RAYS..count.min((job + 1) * JOB_RAYS)).map(&answer).collect::<Vec<_>>()
+    };
+    amble_threads::map(count.div_ceil(JOB_RAYS), job).into_iter().flatten().collect()
+}

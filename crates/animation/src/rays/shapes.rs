@@ -1,0 +1,193 @@
+//! Rays and swept spheres against capsules and boxes, in closed form.
+//!
+//! A swept sphere is a ray against the solid grown by the sphere's radius.
+
+use glam::{DAffine3, DMat3, DVec3};
+
+use super::{Hit, Ray};
+
+#[derive(Clone, Copy)]
+pub struct Ball {
+    pub centre: DVec3,
+    pub radius: f64,
+}
+
+impl Ball {
+    /// Where the ray's line enters and leaves the ball.
+    fn chord(&self, ray: &Ray) -> Option<(f64, f64)> {
+        let middle = (self.centre - ray.origin).dot(ray.direction);
+        let square = self.radius * self.radius - ray.at(middle).distance_squared(self.centre);
+        (square >= 0.0).then(|| (middle - square.sqrt(), middle + square.sqrt()))
+    }
+
+    /// Whether a sphere of `radius` that is swept along the ray touches the ball.
+    pub fn is_near(&self, ray: &Ray, radius: f64) -> bool {
+        let grown = Self { radius: self.radius + radius, ..*self };
+        grown.chord(ray).is_some_and(|(enters, leaves)| leaves >= 0.0 && enters <= ray.length)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Solid {
+    /// With both ends in one place, a sphere.
+    Capsule { ends: [DVec3; 2], radius: f64 },
+    /// The axes are unit vectors at right angles.
+    Box { centre: DVec3, axes: DMat3, half: DVec3 },
+}
+
+fn closest_on([a, b]: [DVec3; 2], point: DVec3) -> DVec3 {
+    let share = (point - a).dot(b - a) / a.distance_squared(b);
+    if share > 0.0 { a.lerp(b, share.min(1.0)) } else { a }
+}
+
+/// Where a ray that starts outside a capsule enters it.
+fn enter_capsule(ray: &Ray, [a, b]: [DVec3; 2], radius: f64) -> Option<f64> {
+    let caps = [a, b].map(|centre| Some(Ball { centre, radius }.chord(ray)?.0));
+    let side = (b - a).try_normalize().and_then(|axis| {
+        // Seen along its axis, the side is a circle.
+        let across = ray.direction.reject_from_normalized(axis);
+        let origin = (ray.origin - a).reject_from_normalized(axis);
+        let flat = Ray { origin, direction: across.try_normalize()?, ..*ray };
+        let distance = Ball { centre: DVec3::ZERO, radius }.chord(&flat)?.0 / across.length();
+        (0.0..=a.distance(b)).contains(&(ray.at(distance) - a).dot(axis)).then_some(distance)
+    });
+    caps.into_iter().chain([side]).flatten().filter(|&distance| distance >= 0.0).reduce(f64::min)
+}
+
+/// Where a ray that starts outside a box around the origin enters it, and through which axis.
+fn enter_box(ray: &Ray, half: DVec3) -> Option<(f64, usize)> {
+    let (mut enters, mut leaves) = ((f64::NEG_INFINITY, 0), f64::INFINITY);
+    for axis in 0..3 {
+        let (origin, direction) = (ray.origin[axis], ray.direction[axis]);
+        if direction != 0.0 {
+            let side = half[axis].copysign(direction);
+            let (near, far) = ((-side - origin) / direction, (side - origin) / direction);
+            (enters, leaves) =
+                (if near > enters.0 { (near, axis) } else { enters }, leaves.min(far));
+        } else if origin.abs() > half[axis] {
+            return None;
+        }
+    }
+    (0.0..=leaves).contains(&enters.0).then_some(enters)
+}
+
+/// A grown box is three boxes, each grown along one axis, and a capsule around each edge.
+fn enter_rounded_box(ray: &Ray, half: DVec3, radius: f64) -> Option<f64> {
+    let faces = DVec3::AXES.map(|axis| Some(enter_box(ray, half + axis * radius)?.0));
+    let edges = (0..12).map(|edge| {
+        let [along, first, second] =
+            [0, 1, 2].map(|turn| DVec3::AXES[(edge / 4 + turn) % 3] * half);
+        let signed = |v: DVec3, bit: usize| if edge & bit == 0 { v } else { -v };
+        let middle = signed(first, 1) + signed(second, 2);
+        enter_capsule(ray, [middle - along, middle + along], radius)
+    });
+    faces.into_iter().chain(edges).flatten().reduce(f64::min)
+}
+
+impl Solid {
+    /// The solid moved by `matrix`, or `None` if that flattens it. A capsule's radius takes the
+    /// largest of the scales.
+    pub fn placed(&self, matrix: &DAffine3) -> Option<Self> {
+        let lengths =
+            |m: DMat3| DVec3::new(m.x_axis.length(), m.y_axis.length(), m.z_axis.length());
+        match *self {
+            Self::Capsule { ends, radius } => {
+                let radius = radius * lengths(matrix.matrix3).max_element();
+                (radius > 0.0).then(|| Self::Capsule {
+                    ends: ends.map(|end| matrix.transform_point3(end)),
+                    radius,
+                })
+            }
+            Self::Box { centre, axes, half } => {
+                let axes = matrix.matrix3 * axes;
+                let x = axes.x_axis.try_normalize()?;
+                let y = axes.y_axis.reject_from_normalized(x).try_normalize()?;
+                let (centre, half) = (matrix.transform_point3(centre), half * lengths(axes));
+                Some(Self::Box { centre, axes: DMat3::from_cols(x, y, x.cross(y)), half })
+            }
+        }
+    }
+
+    fn bounds(&self) -> Ball {
+        match *self {
+            Self::Capsule { ends: [a, b], radius } => {
+                Ball { centre: a.midpoint(b), radius: radius + a.distance(b) / 2.0 }
+            }
+            Self::Box { centre, half, .. } => Ball { centre, radius: half.length() },
+        }
+    }
+
+    /// How far a sphere of `swept` radius gets, and the normal there. From inside, that is 0 and
+    /// the way back along the ray.
+    fn cast(&self, ray: &Ray, swept: f64) -> Option<(f64, DVec3)> {
+        let inside = Some((0.0, -ray.direction));
+        match *self {
+            Self::Capsule { ends, radius } => {
+                if closest_on(ends, ray.origin).distance(ray.origin) <= radius + swept {
+                    return inside;
+                }
+                let distance = enter_capsule(ray, ends, radius + swept)?;
+                let point = ray.at(distance);
+                Some((distance, (point - closest_on(ends, point)).normalize_or(-ray.direction)))
+            }
+            Self::Box { centre, axes, half } => {
+                let (origin, direction) =
+                    (axes.transpose() * (ray.origin - centre), axes.transpose() * ray.direction);
+                let (local, beyond) =
+                    (Ray { origin, direction, ..*ray }, |p: DVec3| p - p.max(-half).min(half));
+                if beyond(origin).length() <= swept {
+                    return inside;
+                }
+                if swept == 0.0 {
+                    let (distance, axis) = enter_box(&local, half)?;
+                    return Some((distance, axes.col(axis) * -direction[axis].signum()));
+                }
+                let distance = enter_rounded_box(&local, half, swept)?;
+                Some((distance, axes * beyond(local.at(distance)).normalize_or(-direction)))
+            }
+        }
+    }
+}
+
+/// One character's solids.
+pub struct Figure {
+    /// Each with its place in the list that it came from.
+    solids: Vec<(usize, Solid, Ball)>,
+    bounds: Ball,
+}
+
+impl Figure {
+    pub fn new(solids: impl Iterator<Item = Option<Solid>>) -> Self {
+        let solids =
+            solids.enumerate().filter_map(|(part, solid)| Some((part, solid?, solid?.bounds())));
+        let solids: Vec<_> = solids.collect();
+        let centre =
+            solids.iter().map(|each| each.2.centre).sum::<DVec3>() / solids.len().max(1) as f64;
+        let reach = solids.iter().map(|(_, _, ball)| ball.centre.distance(centre) + ball.radius);
+        Self { bounds: Ball { centre, radius: reach.fold(0.0, f64::max) * 1.001 }, solids }
+    }
+}
+
+/// The first hit on any figure but `ignored`, and that figure's place.
+pub fn nearest(
+    figures: &[Figure],
+    mut ray: Ray,
+    swept: f64,
+    ignored: Option<usize>,
+) -> Option<(usize, Hit)> {
+    let mut best = None;
+    for (place, figure) in figures.iter().enumerate() {
+        if Some(place) == ignored || !figure.bounds.is_near(&ray, swept) {
+            continue;
+        }
+        for &(part, solid, bounds) in &figure.solids {
+            let hit =
+                bounds.is_near(&ray, swept + 1e-3 * bounds.radius).then(|| solid.cast(&ray, swept));
+            if let Some((distance, normal)) = hit.flatten().filter(|hit| hit.0 <= ray.length) {
+                (best, ray.length) =
+                    (Some((place, Hit { distance, normal, part })), distance.next_down());
+            }
+        }
+    }
+    best
+}
