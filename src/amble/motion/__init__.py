@@ -1,5 +1,6 @@
 """Offline work on clips."""
 
+from amble.motion.compression import compress
 from amble.motion.curves import Curve, Key
 from amble.motion.editing import join, loop, resample, trim
 from amble.motion.humanoid import HUMAN_BONES, humanoid_map
@@ -15,6 +16,7 @@ __all__ = [
     "Key",
     "Keyframes",
     "Recorder",
+    "compress",
     "humanoid_map",
     "join",
     "loop",

@@ -130,25 +130,34 @@ class Keyframes(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
             )
         return cls(clip.name, curves, clip.events, clip.markers, clip.duration)
 
+    def to_json(self) -> str:
+        """The text of its file."""
+        document = {"format": _FORMAT, "version": _VERSION, **msgspec.to_builtins(self)}
+        return encode_document(document)
+
     def save(self, path: PathLike) -> None:
         """Write it as JSON. A failure leaves what was there."""
-        document = {"format": _FORMAT, "version": _VERSION, **msgspec.to_builtins(self)}
-        write_bytes(path, encode_document(document).encode())
+        write_bytes(path, self.to_json().encode())
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Read what `save` wrote."""
-        file = decode_document(read_bytes(path), _File, str(path), format=_FORMAT, version=_VERSION)
+        return cls.from_json(read_bytes(path), str(path))
+
+    @classmethod
+    def from_json(cls, text: str | bytes, source: str = "keyframes") -> Self:
+        """Read the text of a file. `source` names it in errors."""
+        file = decode_document(text, _File, source, format=_FORMAT, version=_VERSION)
         curves = {}
         for name, tree in file.curves.items():
             try:
                 curves[name] = msgspec.convert(tree, Curve)
             except msgspec.ValidationError as error:
-                raise FormatError(f"{path}: curve {name!r}: {error}") from None
+                raise FormatError(f"{source}: curve {name!r}: {error}") from None
         try:
             return cls(file.name, curves, file.events, file.markers, file.length)
         except InvalidValueError as error:
-            raise FormatError(f"{path}: {error}") from None
+            raise FormatError(f"{source}: {error}") from None
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):

@@ -20,6 +20,12 @@ from amble.support.memory import check_fits
 _PLACEMENT = ("positions", "rotations", "scales")
 
 
+def placement_matrices(columns: Mapping[str, Floats]) -> Floats:
+    """(N, 4, 4) from model space to the world, for the characters of a state's columns."""
+    positions, rotations, scales = (columns[name] for name in _PLACEMENT)
+    return compose(positions, normalize(rotations), scales[:, None])
+
+
 class Poses:
     """The poses of N characters. The arrays are the caller's own, and a dead row holds zeros.
 
@@ -143,8 +149,7 @@ class Poses:
     @property
     def world_matrices(self) -> Floats:
         """(N, 4, 4) from each character's model space to the world."""
-        positions, rotations, scales = (self._placement[name] for name in _PLACEMENT)
-        return compose(positions, normalize(rotations), scales[:, None])
+        return placement_matrices(self._placement)
 
     @property
     def world_positions(self) -> Floats:

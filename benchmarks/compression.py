@@ -1,0 +1,87 @@
+"""Size, error and speed of compression beside ACL's figures, and W1 on compressed clips."""
+
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+import amble
+from amble.motion import trim
+from benchmarks.harness import Result, best_times
+from benchmarks.shell_error import shell_error
+from benchmarks.workloads import JOINTS, frame_of, model, w1
+from benchmarks.yardstick import COUNT, numpy_frame
+from tests import corpus
+
+MAX_ERROR, SHELL = 1.5e-4, 0.03
+
+ACL_BYTES = {
+    "cmu_01_01_jumps_turn": 252_033,
+    "cmu_02_01_walk": 36_743,
+    "cmu_05_06_dance": 103_311,
+    "cmu_05_20_dance_daz": 78_095,
+    "cmu_131_01_start_walk_stop": 84_951,
+    "cmu_131_03_start_hop_stop": 94_217,
+    "cmu_14_08": 236_239,
+    "cmu_16_11_walk_veer_left": 53_795,
+    "cmu_jumping_jacks": 12_956,
+}
+"""ACL 2.1 at its default settings, under which its worst errors are 0.13 to 0.18 mm."""
+
+
+def mocap(name: str) -> amble.Clip:
+    """One of those clips, in metres."""
+    scale = 0.01 if name.endswith("daz") else 0.056444
+    return amble.load(corpus.ROOT / "models" / f"{name}.bvh", scale=scale).clips[0]
+
+
+def _compressed(subject: amble.Model) -> amble.Model:
+    return subject.replace(clips=[amble.compress(clip, MAX_ERROR, SHELL) for clip in subject.clips])
+
+
+def _sizes(clips: dict[str, amble.Clip]) -> Iterator[Result]:
+    total, seconds, worst, between = 0, 0.0, 0.0, 0.0
+    for name, clip in clips.items():
+        start = time.process_time()
+        small = amble.compress(clip, MAX_ERROR, SHELL)
+        seconds += time.process_time() - start
+        total += small.nbytes
+        worst = max(worst, shell_error(clip, small, SHELL))
+        times = np.random.default_rng(0).uniform(0, clip.duration, len(clip.times))
+        between = max(between, shell_error(clip, small, SHELL, times))
+        yield Result(f"{name}: {small.nbytes:,} bytes", small.nbytes / ACL_BYTES[name], "of ACL's")
+    yield Result(f"All nine: {total:,} bytes", total / sum(ACL_BYTES.values()), "of ACL's", 0.5)
+    yield Result("Worst error at a frame", worst * 1e3, "mm", at_most=MAX_ERROR * 1e3)
+    yield Result("Worst error at random times", between * 1e3, "mm", at_most=2e3 * MAX_ERROR)
+    frames = sum(len(clip.times) for clip in clips.values())
+    yield Result("Compression", frames / seconds, "frames a second", at_least=5000)
+
+
+def _posing(name: str, subject: amble.Model) -> Iterator[Result]:
+    """Rigs differ in size, so they are compared with Y joint for joint."""
+    small = _compressed(subject)
+    jobs = frame_of(w1(COUNT, subject)), frame_of(w1(COUNT, small))
+    y, *times = best_times(numpy_frame(), *jobs, rounds=15)
+    raw, packed = (y / JOINTS * len(subject.skeleton) / each for each in times)
+    sizes = [sum(clip.nbytes for clip in each.clips) for each in (subject, small)]
+    yield Result(f"W1, {name}: raw, {sizes[0]:,} bytes", raw, "times under Y")
+    yield Result(f"W1, {name}: compressed, {sizes[1]:,} bytes", packed, "times under Y", None, 1.5)
+
+
+def _excerpts(clip: amble.Clip, count: int) -> amble.Model:
+    """Two-second pieces of a long clip."""
+    starts = np.linspace(0, len(clip.times) - 242, count).round() / clip.rate
+    pieces = [trim(clip, start, start + 240 / clip.rate) for start in starts]
+    return amble.Model(clip.skeleton, [each.replace(name=f"c{i}") for i, each in enumerate(pieces)])
+
+
+def run() -> Iterator[Result]:
+    for count in (2, 200):
+        yield from _posing(f"{count} clips", model(count))
+    if not corpus.ROOT.is_dir():
+        print(f"no {corpus.ROOT}; set AMBLE_CORPUS to measure motion capture")
+        return
+    clips = {name: mocap(name) for name in ACL_BYTES}
+    yield from _sizes(clips)
+    for count in (2, 200):
+        yield from _posing(f"{count} mocap clips", _excerpts(clips["cmu_14_08"], count))

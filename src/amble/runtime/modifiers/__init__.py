@@ -1,0 +1,1 @@
+"""Pose modifiers: an ordered stack that corrects the blended pose."""

@@ -1,0 +1,105 @@
+"""What modifiers, attachments and hitboxes ask of a model."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from amble.assets import Model, Skeleton
+from amble.errors import InvalidValueError
+from amble.geometry import compose, decompose, transform_points
+from amble.motion import humanoid
+from amble.motion.body import Body
+from amble.support.arrays import Floats, Ints
+
+Joint: TypeAlias = str | int
+"""A joint's name, or its place in the skeleton."""
+
+
+def joint_list(skeleton: Skeleton, joints: Joint | Iterable[Joint], what: str) -> list[int]:
+    """The places of one or more distinct joints."""
+    given = (
+        list(joints) if isinstance(joints, Iterable) and not isinstance(joints, str) else [joints]
+    )
+    places = [skeleton.index(joint) for joint in given]
+    if not places or len(set(places)) < len(places):
+        raise InvalidValueError(
+            f"{what} must name one or more joints, each once, not {given!r:.80}"
+        )
+    return places
+
+
+def line(skeleton: Skeleton, top: int, bottom: int) -> list[int]:
+    """The joints from `top` down to `bottom`, which must lie below it."""
+    joints = [bottom]
+    while joints[-1] > top:
+        joints.append(int(skeleton.parents[joints[-1]]))
+    if joints[-1] != top or top == bottom:
+        upper, lower, parent = skeleton.names[top], skeleton.names[bottom], skeleton.parents[bottom]
+        hangs = f"hangs from {skeleton.names[parent]!r}" if parent >= 0 else "is a root"
+        raise InvalidValueError(
+            f"not a chain: {lower!r} does not lie below {upper!r} (it {hangs}); "
+            "name joints from the top down"
+        )
+    return joints[::-1]
+
+
+def chain(skeleton: Skeleton, joints: Iterable[Joint]) -> list[int]:
+    """The places of joints that must each lie below the last."""
+    places = [skeleton.index(joint) for joint in joints]
+    for top, bottom in pairwise(places):
+        line(skeleton, top, bottom)
+    return places
+
+
+def to_joint(matrix: Floats, vector: Floats) -> Floats:
+    """A model-space vector in the space of the joint whose `matrix` (4, 4) this is."""
+    return np.asarray(np.linalg.pinv(matrix[:3, :3]) @ vector)
+
+
+def unscaling(skeleton: Skeleton, joints: Ints | list[int]) -> Floats:
+    """(K, 4, 4) from metres along joints' axes to their own spaces.
+
+    An armature that is scaled by 0.01 then leaves a sword or a hitbox at the size that was asked.
+    """
+    scales = decompose(skeleton.rest_matrices[joints])[2]
+    return compose(scale=1 / np.where(scales == 0, 1, scales))
+
+
+class Stance(NamedTuple):
+    """A model standing with +Y up and facing +Z: a humanoid's T-pose, or else the rest pose."""
+
+    matrices: Floats
+    """(J, 4, 4)"""
+    bones: dict[str, int]
+    """The joint of each human bone; empty for other creatures."""
+
+    @classmethod
+    def of(cls, model: Model) -> "Stance":
+        tree, given, _ = humanoid.describe(model)
+        bones = humanoid.find_bones(tree, given)
+        if humanoid.missing_bones(bones):
+            return cls(model.skeleton.rest_matrices, {})
+        pose = Body(tree, bones).pose
+        return cls(compose(pose.positions, pose.rotations, tree.scales), bones)
+
+
+def carried_vertices(model: Model) -> tuple[Ints, Floats]:
+    """The joint (V,) that moves each vertex most, and the vertex (V, 3) in that joint's space.
+
+    Rigid parts count only in a model that has no skinned ones; otherwise they are props.
+    """
+    joints: list[Ints] = [np.empty(0, np.int64)]
+    points: list[Floats] = [np.empty((0, 3))]
+    for part in [part for part in model.parts if part.skinned] or model.parts:
+        for mesh in part.meshes:
+            if part.skin is None or mesh.joints is None or mesh.weights is None:
+                joints.append(np.full(len(mesh.positions), part.joint))
+                points.append(mesh.positions)
+                continue
+            skin = model.skins[part.skin]
+            slots = np.take_along_axis(mesh.joints, mesh.weights.argmax(1)[:, None], 1)[:, 0]
+            joints.append(skin.joints[slots])
+            points.append(transform_points(skin.inverse_binds[slots], mesh.positions))
+    return np.concatenate(joints), np.concatenate(points)
