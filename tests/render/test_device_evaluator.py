@@ -8,13 +8,12 @@ from numpy.testing import assert_allclose
 
 import amble
 from amble.geometry import transform_points
-from amble.render import DeviceEvaluator
+from amble.render import Camera, Characters, DeviceEvaluator, Renderer
 from amble.samples import mannequin
 from tests import corpus
+from tests.render.scenes import FRONT, puppet, void
 from tests.runtime.random_runs import play_tick, random_animator
 from tests.runtime.test_layers import face, layered
-
-pytestmark = pytest.mark.usefixtures("gpu")
 
 
 @pytest.fixture(scope="module")
@@ -88,3 +87,39 @@ def test_a_batch_beyond_one_binding_is_split(device, gpu, monkeypatch):
     animator = busy(mannequin(), 11)
     monkeypatch.setattr(gpu, "max_binding", 48 * 30 * 4)
     assert_allclose(device.evaluate(animator).palette, animator.evaluate().palette, atol=1e-4)
+
+
+def test_the_picture_and_its_motion_come_from_the_device_alone(device, monkeypatch):
+    def frames(evaluator):
+        animator, renderer = busy(mannequin(), 3), Renderer(96, 64)
+        animator.positions[:, 0] = (-1, 0, 40)
+        characters = Characters(animator, evaluator=evaluator)
+        for _ in range(2):
+            animator.step(0.05)
+            renderer.draw(characters, camera)
+        animator.step(0.05)
+        monkeypatch.undo()
+        return renderer.render(characters, camera)
+
+    camera = Camera.look_at((0, 1, 4), (0, 1, 0))
+    wanted = frames(None)
+    monkeypatch.setattr(amble.Animator, "evaluate", None)
+    got = frames(device)
+    assert set(np.unique(got.ids)) == {-1, 0, 1}
+    assert np.mean(got.ids != wanted.ids) < 0.002
+    assert_allclose(
+        got.motion[got.ids == wanted.ids], wanted.motion[got.ids == wanted.ids], atol=0.01
+    )
+
+
+def test_a_pose_far_outside_the_bind_box_is_not_culled(device):
+    animator = amble.Animator(puppet(("translation", (50, 0, 0), (50, 0, 0))), "move")
+    animator.positions = (-50, 0, 0)
+    assert void().render(Characters(animator, evaluator=device), FRONT).ids[32, 32] == 0
+
+
+def test_modifiers_are_refused_and_not_dropped(device):
+    animator = amble.Animator(mannequin(), "Walk")
+    animator.add(amble.LookAt("head"))
+    with pytest.raises(amble.AmbleError, match="only on the host"):
+        device.evaluate(animator)

@@ -10,9 +10,13 @@ from amble.cli.convert import convert
 from amble.cli.demo import demo
 from amble.cli.doctor import doctor
 from amble.cli.info import info
+from amble.cli.nav import app as nav
+from amble.cli.new import new
 from amble.cli.output import report
 from amble.cli.play import play
+from amble.cli.render import render
 from amble.cli.retarget import retarget
+from amble.cli.validate import validate
 from amble.errors import AmbleError, AmbleWarning
 
 app = typer.Typer(
@@ -27,6 +31,10 @@ app.command()(info)
 app.command()(convert)
 app.command()(doctor)
 app.command()(retarget)
+app.command()(new)
+app.command()(validate)
+app.command()(render)
+app.add_typer(nav, name="nav")
 
 
 @app.callback()

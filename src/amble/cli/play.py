@@ -1,7 +1,7 @@
 """`amble play`: look at any model, alone or as a crowd."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -34,6 +34,9 @@ def play(
     dual_quaternion: Annotated[
         bool, typer.Option("--dual-quaternion", help="Skin with dual quaternions.")
     ] = False,
+    evaluator: Annotated[
+        Literal["host", "device"], typer.Option(help="Where the poses are worked out.")
+    ] = "host",
     scale: Scale = None,
     up: Up = None,
     scene: Scene = None,
@@ -55,7 +58,7 @@ def play(
         apply_settings(animator, settings or [])
         keyboard, clips = Keyboard(animator, description), _clips_in_use(animator)
 
-    from amble.render import Characters
+    from amble.render import Characters, DeviceEvaluator
     from amble.render.staging import Staging
 
     staging = Staging(animator, clips, pixels[0] / pixels[1], travels=controller is not None)
@@ -65,7 +68,12 @@ def play(
 
     show = Show(
         file.stem,
-        Characters(animator, skeleton=skeleton, dual_quaternion=dual_quaternion),
+        Characters(
+            animator,
+            skeleton=skeleton,
+            dual_quaternion=dual_quaternion,
+            evaluator=DeviceEvaluator() if evaluator == "device" else None,
+        ),
         staging.environment,
         staging.orbit,
         lambda dt: staging.step(dt * pace),

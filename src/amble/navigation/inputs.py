@@ -62,10 +62,12 @@ class AgentProfile:
     max_climb: float = 0.4
     """The highest step."""
     max_slope: float = 45.0
+    max_speed: float = 1.4
+    """Metres a second: the default for a crowd on the mesh. It does not shape the bake."""
 
     def __post_init__(self) -> None:
-        for name in ("height", "radius", "max_climb", "max_slope"):
-            above = name in ("height", "max_slope")
+        for name in ("height", "radius", "max_climb", "max_slope", "max_speed"):
+            above = name not in ("radius", "max_climb")
             value = number(getattr(self, name), f"the agent's {name}", minimum=0, above=above)
             object.__setattr__(self, name, value)
         if self.max_slope >= 90:

@@ -255,14 +255,23 @@ class NavMesh:
         points: Floats = corners[chosen, 0] + (weights[:, :, None] * sides[chosen]).sum(axis=1)
         return points
 
+    @cached_property
+    def _fingerprint(self) -> int:
+        """Equal for meshes on which a crowd's state means the same."""
+        shape = repr((self._record.origin, self.cell_size, self.links)).encode()
+        return _native.checksum(b"".join([shape, self._sections.vertices, self._sections.polygons]))
+
+    def _known_tags(self, tags: str | Iterable[str]) -> frozenset[str]:
+        given = all_of(str, [tags] if isinstance(tags, str) else tags, "exclude")
+        for tag in given:
+            if all(link.tag != tag for link in self.links):
+                raise unknown_name("link tag", tag, dict.fromkeys(link.tag for link in self.links))
+        return frozenset(given)
+
     def _open(self, exclude: str | Iterable[str]) -> list[bool]:
         """For each link, whether it may be taken."""
-        closed = all_of(str, [exclude] if isinstance(exclude, str) else exclude, "exclude")
-        tags = [link.tag for link in self.links]
-        for tag in closed:
-            if tag not in tags:
-                raise unknown_name("link tag", tag, dict.fromkeys(tags))
-        return [tag not in closed for tag in tags]
+        closed = self._known_tags(exclude)
+        return [link.tag not in closed for link in self.links]
 
     def _off_mesh(self, what: str, point: Floats) -> OffMeshError:
         return OffMeshError(

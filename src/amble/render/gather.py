@@ -1,6 +1,6 @@
 """The one place where a renderer's inputs become batches, lights and lines."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -12,8 +12,10 @@ from amble.assets.dual_skinning import dual_quaternion_parts
 from amble.errors import InvalidValueError
 from amble.geometry import compose, normalize
 from amble.render.debug import skeleton_lines
+from amble.render.evaluator.evaluator import DeviceEvaluator, DevicePalettes
 from amble.render.subjects import Characters, Light, Lines, Placed
 from amble.runtime import Animator, Poses
+from amble.runtime.poses import placement_matrices
 from amble.support.arrays import Bools, Floats, Ints, checked
 
 Subject: TypeAlias = Animator | Characters | Model | Placed | Light | Lines
@@ -39,7 +41,7 @@ class Batch:
     model: Model
     matrices: Floats
     """(N, 4, 4) from model space to world space."""
-    deformation: Deformation | None
+    deformation: Deformation | DevicePalettes | None
     """None holds the rest pose."""
     shown: Bools
     cuts: Ints
@@ -48,8 +50,8 @@ class Batch:
     tints: Floats
     dual_quaternion: frozenset[int] = frozenset()
     """Places in `model.parts`."""
-    joints: Poses | Pose | None = None
-    """The source of keypoints, if these are characters."""
+    joints: Callable[[], Floats] | None = None
+    """Gives the joints' matrices ([N,] J, 4, 4) for keypoints, if these are characters."""
 
 
 @dataclass
@@ -96,24 +98,35 @@ class Gathered:
         if not isinstance(characters.poses, Poses | None):
             raise InvalidValueError("poses= takes what the animator's `evaluate` returned")
         model, count = animator.model, animator.count
-        poses = self._evaluate(animator) if characters.poses is None else characters.poses
+        given, evaluator = characters.poses, characters.evaluator
+
+        def poses() -> Poses:
+            return self._evaluate(animator) if given is None else given
+
+        deformation: Deformation | DevicePalettes
+        if evaluator is None:
+            deformation = _deformation(model, count, poses().palette, poses().morphs)
+        elif isinstance(evaluator, DeviceEvaluator) and given is None:
+            deformation = evaluator.evaluate(animator)
+        else:
+            raise InvalidValueError("evaluator= takes a DeviceEvaluator, and no poses= beside it")
         rows = np.arange(self.next_id, self.next_id + count)
         self.next_id += count
         batch = Batch(
             animator,
             model,
-            poses.world_matrices,
-            _deformation(model, count, poses.palette, poses.morphs),
+            placement_matrices(animator._state.columns) if given is None else given.world_matrices,
+            deformation,
             animator.alive & per_row(characters.visible, "visible", count, (), bool),
             np.array(animator.cuts),
             per_row(rows if characters.ids is None else characters.ids, "ids", count, (), np.int32),
             per_row(characters.tint, "tint", count, (3,), np.float32),
             dual_quaternion_parts(model.parts, characters.dual_quaternion),
-            poses,
+            lambda: poses().matrices,
         )
         self.batches.append(batch)
         if characters.skeleton:
-            self.lines.append(skeleton_lines(model.skeleton, poses.world_positions[batch.shown]))
+            self.lines.append(skeleton_lines(model.skeleton, poses().world_positions[batch.shown]))
 
     def _add_placed(self, placed: Placed, key: Hashable) -> None:
         model, pose, matrices = placed.model, placed.pose, _placements(placed)
@@ -134,7 +147,7 @@ class Gathered:
                 per_row(placed.ids, "ids", count, (), np.int32),
                 per_row(placed.tint, "tint", count, (3,), np.float32),
                 dual_quaternion_parts(model.parts, placed.dual_quaternion),
-                pose,
+                None if pose is None else lambda: pose.matrices,
             )
         )
 

@@ -7,6 +7,7 @@ import numpy as np
 import wgpu
 
 from amble.render.device import Gpu
+from amble.render.evaluator.evaluator import DevicePalettes
 from amble.render.gather import Batch, Deformation
 from amble.render.geometry import VERTEX_BYTES, Geometry
 from amble.render.items import DrawItem, Instances, Skinned, Static
@@ -69,7 +70,7 @@ class History:
     def _deform(
         self,
         encoder: wgpu.GPUCommandEncoder,
-        deformation: Deformation,
+        deformation: Deformation | DevicePalettes,
         rows: Ints,
         continuous: Bools,
     ) -> Iterator[tuple[int, Ints, _Chunk]]:

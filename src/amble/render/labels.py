@@ -65,7 +65,7 @@ def figures_of(batches: Sequence[Batch]) -> list[Figures]:
         rows = np.flatnonzero(batch.shown & (batch.ids >= 0))
         if batch.joints is not None and len(rows):
             shape = (len(batch.ids), len(batch.model.skeleton), 4, 4)
-            joints = np.broadcast_to(batch.joints.matrices, shape)[rows]
+            joints = np.broadcast_to(batch.joints(), shape)[rows]
             figures.append(Figures(batch.model, batch.ids[rows], batch.matrices[rows], joints))
     return figures
 

@@ -13,6 +13,7 @@ from amble import _native
 from amble.assets import Material, Mesh, Model, Texture
 from amble.geometry import transform_points
 from amble.render.bones import bone_mesh
+from amble.render.evaluator.evaluator import DevicePalettes
 from amble.support.arrays import Floats, Ints
 
 
@@ -92,7 +93,13 @@ class PackedModel:
         grown = self._row_boxes.astype(np.float32)
         if morphs.size:
             grown[:, 1] += np.tensordot(np.abs(morphs).max(0), self._morph_reach, 1)
-        boxes = _native.posed_boxes(np.ascontiguousarray(palette, np.float32), grown)
+        return self._bulged(_native.posed_boxes(np.ascontiguousarray(palette, np.float32), grown))
+
+    def device_boxes(self, palettes: DevicePalettes) -> Floats:
+        """The same, for palettes that stay on the device."""
+        return self._bulged(palettes._boxes(self._row_boxes, self._morph_reach))
+
+    def _bulged(self, boxes: Floats) -> Floats:
         if self.has_dual_quaternions:
             # A vertex then moves on an arc between the boxes, which bulges by half its chord.
             boxes[:, 1] += np.linalg.norm(boxes[:, 1], axis=1, keepdims=True)

@@ -10,6 +10,7 @@ from amble.errors import InvalidValueError
 from amble.render.camera import Camera
 from amble.render.culling import Frustum, moved_boxes
 from amble.render.device import RenderError, shared_gpu
+from amble.render.evaluator.evaluator import DevicePalettes
 from amble.render.frame import Frame
 from amble.render.gather import Batch, Gathered, Subjects, gather, listed, step_all
 from amble.render.history import History
@@ -205,5 +206,7 @@ def _still(camera: Camera | Sequence[Camera]) -> list[Camera]:
 
 def _world_boxes(batch: Batch, history: History) -> Floats:
     packed, posed = history.geometry.packed, batch.deformation
+    if isinstance(posed, DevicePalettes):
+        return moved_boxes(packed.device_boxes(posed), batch.matrices)
     local = packed.rest_box if posed is None else packed.boxes(posed.palette, posed.morphs)
     return moved_boxes(local, batch.matrices)

@@ -6,6 +6,7 @@ import numpy as np
 import wgpu
 
 from amble.render.device import Gpu
+from amble.render.evaluator.evaluator import DevicePalettes
 from amble.render.gather import Deformation
 from amble.render.geometry import VERTEX_BYTES, Geometry
 from amble.render.tables import Table
@@ -27,8 +28,12 @@ class DevicePoses:
         self.morphs = Table(gpu, math.ceil(self.morph_count * capacity / 4), what)
         self.turns = Table(gpu, self.rows * capacity * packed.has_dual_quaternions, what)
 
-    def upload(self, deformation: Deformation) -> None:
-        """The one place where poses reach the device."""
+    def upload(self, deformation: Deformation | DevicePalettes) -> None:
+        """The one place where poses reach the skin pass."""
+        if isinstance(deformation, DevicePalettes):
+            self.palette, self.morphs = deformation._palette, deformation._morphs
+            self.capacity = len(deformation)
+            return
         self.palette.write(np.asarray(deformation.palette, np.float32))
         self.morphs.write(np.asarray(deformation.morphs, np.float32))
 
@@ -61,7 +66,7 @@ class SkinPass:
         encoder: wgpu.GPUCommandEncoder,
         geometry: Geometry,
         poses: DevicePoses,
-        deformation: Deformation,
+        deformation: Deformation | DevicePalettes,
     ) -> None:
         """Fill `poses`, with the rotation of each palette row if dual quaternions need it."""
         poses.upload(deformation)

@@ -7,6 +7,7 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from amble.assets import Model, Pose
+from amble.render.evaluator.evaluator import DeviceEvaluator
 from amble.runtime import Animator, Poses
 
 
@@ -28,6 +29,8 @@ class Characters:
     """Draw the bones over the picture."""
     poses: Poses | None = None
     """Draw these, and do not call `evaluate`."""
+    evaluator: DeviceEvaluator | None = None
+    """Pose them on the device."""
 
 
 @dataclass(eq=False)

@@ -36,6 +36,20 @@ from amble.scene.manifest import Manifest
 from amble.scene.project import Project
 from amble.scene.repairs import repair
 from amble.scene.scene import Scene
+from amble.scene.sequence import (
+    CameraTrack,
+    ClipTrack,
+    Cue,
+    EventTrack,
+    FloatTrack,
+    ParameterTrack,
+    Sequence,
+    Shot,
+    Strip,
+    TransformTrack,
+)
+from amble.scene.sequencer import Sequencer
+from amble.scene.starter import new_project
 from amble.scene.validation import validate
 from amble.scene.world import World
 
@@ -46,8 +60,13 @@ __all__ = [
     "Animation",
     "Brush",
     "Camera",
+    "CameraTrack",
+    "ClipTrack",
     "Collider",
+    "Cue",
+    "EventTrack",
     "Finding",
+    "FloatTrack",
     "Hitbox",
     "Hitboxes",
     "ImportedModel",
@@ -58,6 +77,7 @@ __all__ = [
     "NavLink",
     "NavObstacle",
     "NavSample",
+    "ParameterTrack",
     "Prefab",
     "Primitive",
     "Project",
@@ -66,13 +86,19 @@ __all__ = [
     "ReparentOverride",
     "Scene",
     "SceneError",
+    "Sequence",
+    "Sequencer",
     "Shape",
+    "Shot",
     "SkinnedMesh",
     "Slot",
     "Spawner",
     "StaticMesh",
+    "Strip",
+    "TransformTrack",
     "ValueOverride",
     "World",
+    "new_project",
     "repair",
     "validate",
 ]

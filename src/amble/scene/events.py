@@ -33,7 +33,7 @@ class WorldEvents(Sequence[WorldEvent]):
             )
             for start, cast, report in self._reports
             for e in report
-            if e.character < len(cast.actors)
+            if e.character < len(cast.actors) and e.layer < cast.own_layers
         ]
         return sorted(events, key=lambda event: event.time)
 

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
-from amble.errors import AmbleError, FormatError
+from amble.errors import AmbleError, FormatError, warn
 from amble.navigation import AgentProfile, Link, NavMesh, Obstacle, OffMeshError, PathSample
 from amble.navigation.inputs import Point, as_point, describe
 from amble.scene.findings import Finding, SceneError
@@ -137,6 +137,14 @@ class NavPlan:
             cause = f"{self.artifact.name} is stale: the level has changed since it was baked"
             return Opened("stale", mesh, cause)
         return Opened("current", mesh, "")
+
+    def mesh(self) -> NavMesh:
+        """The artifact. If that is not current, it warns and bakes a mesh in memory."""
+        state, mesh, cause = self.open()
+        if state == "current" and mesh is not None:
+            return mesh
+        warn(f"{self.scene}: {cause}, so it is baked in memory; run `amble nav bake`")
+        return self.build()
 
     def check(self) -> list[Finding]:
         """What keeps the artifact from shipping."""

@@ -15,7 +15,7 @@ from amble.scene.importing import Importer
 from amble.scene.manifest import SUFFIX, Manifest
 from amble.support.files import PathLike, read_bytes, write_bytes
 
-SCENE, PREFAB = ".scene.json", ".prefab.json"
+SCENE, PREFAB, SEQUENCE = ".scene.json", ".prefab.json", ".sequence.json"
 # Files that no model reads, so that a change to one reloads none.
 _NOT_MODEL_DATA = (".json", ".navmesh")
 
@@ -93,7 +93,7 @@ class Project:
             ]
             prefix = here.relative_to(self.root).as_posix()
             for name in sorted(names):
-                if name[0] != "." and (stamp := _stamp(here / name)):
+                if name[0] != "." and (stamp := file_stamp(here / name)):
                     found[name if prefix == "." else f"{prefix}/{name}"] = stamp
         return found
 
@@ -106,6 +106,11 @@ class Project:
     def prefabs(self) -> list[str]:
         """The paths of its `*.prefab.json` files."""
         return [each for each in self.stamps() if each.endswith(PREFAB)]
+
+    @property
+    def sequences(self) -> list[str]:
+        """The paths of its `*.sequence.json` files."""
+        return [each for each in self.stamps() if each.endswith(SEQUENCE)]
 
     def document(self, path: str) -> document.Document:
         """What a scene's or a prefab's file holds now."""
@@ -206,7 +211,8 @@ class Project:
         return f"<Project at {self.root}>"
 
 
-def _stamp(path: Path) -> tuple[int, int, int] | None:
+def file_stamp(path: Path) -> tuple[int, int, int] | None:
+    """Numbers that change when a file does."""
     try:
         status = path.stat()
     except OSError:

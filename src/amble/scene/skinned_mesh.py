@@ -99,6 +99,11 @@ class Adapter:
             Finding("odd-controller", each, repair, blocking=False) for each in doubts
         ]
 
+    def parameters(self, role: Role) -> dict[str, str]:
+        """The types of a role's parameters, by name."""
+        animator, _ = self._trials.get(role._replace(bounds=None), (None, []))
+        return {} if animator is None else animator.parameters
+
     def animator(self, role: Role, count: int) -> Animator:
         """An animator for `count` actors."""
         plays = role.clip if role.controller is None else self.controllers[role.controller]

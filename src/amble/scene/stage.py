@@ -1,5 +1,6 @@
 """Where a running world's actors are. Characters' places live in their animators."""
 
+import math
 from bisect import bisect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,12 +18,14 @@ from amble.support.arrays import Bools, Floats, Ints, read_only
 TRANSFORM = ("position", "rotation", "scale")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Cast:
     """An animator, and the place in the layout of each row's actor (N,)."""
 
     animator: Animator
     actors: Ints
+    own_layers: float = math.inf
+    """Layers from this one on belong to a sequence, which reports their events itself."""
 
     def matrices(self, rows: int | slice = slice(None)) -> Floats:
         """From the rows' model space to the world."""

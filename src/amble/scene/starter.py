@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from amble.controller import Blend1D, Controller
 from amble.errors import FormatError
 from amble.formats import save
+from amble.motion.curves import Curve, Key
 from amble.samples import mannequin, park
 from amble.scene.actor import Actor, Prefab
 from amble.scene.components import (
@@ -25,6 +26,7 @@ from amble.scene.components import (
 from amble.scene.project import Project
 from amble.scene.records import Color, Vector
 from amble.scene.scene import Scene
+from amble.scene.sequence import ClipTrack, Cue, EventTrack, Sequence, Strip, TransformTrack
 from amble.support.files import PathLike
 
 _PERSON, _TREE = "assets/mannequin.glb", "assets/tree.glb"
@@ -55,6 +57,7 @@ def new_project(folder: PathLike) -> Project:
     for furnish in (_add_level, _add_furniture, _add_navigation, _add_people):
         furnish(scene)
     scene.save()
+    _intro().save(root / "intro.sequence.json")
     return project
 
 
@@ -67,6 +70,19 @@ def _locomotion() -> Controller:
     controller.add_transition("Move", "Jump", when="jump", duration=0.1)
     controller.add_transition("Jump", "Move", exit_time=0.9)
     return controller
+
+
+def _intro() -> Sequence:
+    """The camera comes down to the host, who waves, jumps and waves again."""
+    glide = [Key(0, (8.2, 6.3, 13.2), "cubic"), Key(4, (2.2, 3.3, 4.6))]
+    turn = [Key(0, (-23, 31, 0), "cubic"), Key(4, (-11, 26, 0))]
+    strips = Strip("Idle", 0, 2, fade_in=0.3), Strip("Jump", 1.7, fade_out=0.3)
+    tracks = (
+        TransformTrack("camera", Curve(tuple(glide)), Curve(tuple(turn))),
+        ClipTrack("host", strips),
+        EventTrack((Cue(4, "arrived"),)),
+    )
+    return Sequence(tracks, length=5, scene="main.scene.json")
 
 
 def _block(name: str, position: Vector, size: Vector, color: Color) -> Actor:

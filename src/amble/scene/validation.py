@@ -8,7 +8,9 @@ from amble.scene.hydration import Hydration
 from amble.scene.layout import Layout
 from amble.scene.nav_artifacts import Census
 from amble.scene.nav_resolver import Resolver
-from amble.scene.project import Project
+from amble.scene.project import SEQUENCE, Project
+from amble.scene.sequence import Sequence
+from amble.scene.timeline import Timeline
 from amble.support.files import PathLike
 
 
@@ -29,7 +31,7 @@ def validate_layout(layout: Layout, census: Census | None = None) -> list[Findin
 
 
 def files_at(path: PathLike) -> tuple[Project, list[str]]:
-    """The project that a folder or a file is in, and its scenes and prefabs at that place."""
+    """The project that a folder or a file is in, and its documents at that place."""
     target = Path(path)
     if not target.exists():
         raise FormatError(f"{path}: no such file or folder")
@@ -37,24 +39,35 @@ def files_at(path: PathLike) -> tuple[Project, list[str]]:
     if not target.is_dir():
         return project, [project.relative(target)]
     folder = target.resolve()
-    found = [f for f in project.scenes + project.prefabs if folder in (project.root / f).parents]
+    files = project.scenes + project.prefabs + project.sequences
+    found = [each for each in files if folder in (project.root / each).parents]
     if not found:
         raise FormatError(f"{path}: it has no *.scene.json file; `amble new` makes a project")
     return project, found
 
 
 def validate(path: PathLike) -> list[Finding]:
-    """The faults of a scene's file, or of every scene and prefab in a folder."""
+    """The faults of a scene's file, or of every scene, prefab and sequence in a folder."""
     project, files = files_at(path)
     census, findings = Census(project), []
     for file in files:
         try:
-            layout = Layout(project, file, project.document(file))
+            if file.endswith(SEQUENCE):
+                findings += _validate_sequence(project, file)
+            else:
+                findings += validate_layout(Layout(project, file, project.document(file)), census)
         except AmbleError as error:
             findings.append(unreadable_file(file, error))
-        else:
-            findings += validate_layout(layout, census)
     return findings
+
+
+def _validate_sequence(project: Project, file: str) -> list[Finding]:
+    sequence = Sequence.from_json(project.read(file), file)
+    if sequence.scene is None:
+        return []
+    scene = project.tidy(sequence.scene)
+    layout = Layout(project, scene, project.document(scene), spawn=True)
+    return Timeline(Hydration(layout), sequence, file).findings
 
 
 def unreadable_file(file: str, error: AmbleError) -> Finding:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from amble import _native
-from amble.errors import AmbleError, InvalidValueError, unknown_name, warn
+from amble.errors import AmbleError, InvalidValueError, unknown_name
 from amble.navigation import Crowd, NavMesh
 from amble.runtime import Animator
 from amble.runtime.events import Events
@@ -35,7 +35,7 @@ LIVE_FIELDS = (*TRANSFORM, "visible", "light", "camera")
 """The fields of an actor that may change while it runs."""
 
 # A clock this near to a tick is on it, so that sums of 1 / 60 do not drift.
-_ON_TICK = 1e-6
+ON_TICK = 1e-6
 _MOST_TICKS = 1_000_000
 
 
@@ -151,8 +151,8 @@ class World:
             raise InvalidValueError(
                 f"a step may be at most {_MOST_TICKS:,} ticks; dt is in seconds"
             )
-        last = math.ceil(clock - _ON_TICK)
-        between = last - clock > _ON_TICK
+        last = math.ceil(clock - ON_TICK)
+        between = last - clock > ON_TICK
         reports: list[tuple[float, Cast, Events]] = []
         while self.ticks < last:
             if between and self.ticks + 1 == last:
@@ -211,11 +211,7 @@ class World:
             raise unknown_name("shown bounds", bounds, self._plans)
         plan = self._plans[bounds or next(iter(self._plans))]
         if plan not in self._meshes:
-            state, mesh, cause = plan.open()
-            if state != "current" or mesh is None:
-                warn(f"{plan.scene}: {cause}, so it is baked in memory; run `amble nav bake`")
-                mesh = plan.build()
-            self._meshes[plan] = mesh
+            self._meshes[plan] = plan.mesh()
         return self._meshes[plan]
 
     @cached_property

@@ -75,6 +75,9 @@ class DevicePalettes:
         self._palette = Table(passes.gpu, 3 * rows * count, what)
         self._morphs = Table(passes.gpu, math.ceil(morphs * count / 4), what)
 
+    def __len__(self) -> int:
+        return self._counts[0]
+
     def _read(self, table: Table, *shape: int) -> Floats:
         with self._passes.gpu.guarded():
             numbers = self._passes.gpu.read(table.view, np.float32, 4)
@@ -121,8 +124,10 @@ class DeviceEvaluator:
         """What `animator.evaluate()` gives as `palette` and `morphs`, left on the device."""
         if not isinstance(animator, Animator):
             raise InvalidValueError(f"evaluate takes an Animator, not {animator!r:.60}")
-        if reason := _host_only(animator):
-            raise InvalidValueError(f"{reason} only on the host; draw it without evaluator=")
+        if animator.modifiers or getattr(animator._binding, "matching", None):
+            raise InvalidValueError(
+                "modifiers and motion matching run only on the host; leave out evaluator="
+            )
         with self._passes.gpu.guarded():
             return self._evaluate(animator._binding, animator)
 
@@ -153,7 +158,3 @@ class DeviceEvaluator:
             passes.run(encoder, "morphs", job, [data, plans, result._morphs], (width, height))
         gpu.device.queue.submit([encoder.finish()])
         return result
-
-
-def _host_only(animator: Animator) -> str | None:
-    return None

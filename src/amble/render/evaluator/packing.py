@@ -3,6 +3,8 @@
 `evaluator_data.wgsl` describes the layout.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -23,7 +25,7 @@ class _Entries:
     def add(self, rows: ArrayLike, dtype: type = np.float32) -> int:
         """Append rows of up to four numbers, and return where they start."""
         given = np.asarray(rows)
-        padded = np.zeros((len(given), 4), dtype)
+        padded: NDArray[Any] = np.zeros((len(given), 4), dtype)
         padded[:, : given.shape[1]] = given
         self._pieces.append(padded.view(np.uint32))
         self._length += len(given)

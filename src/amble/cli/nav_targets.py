@@ -1,0 +1,140 @@
+"""What `amble nav` works on: scenes, a bare level's model, or a baked file."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import typer
+
+from amble.errors import FormatError, InvalidValueError, unknown_name
+from amble.support.arrays import Floats
+
+if TYPE_CHECKING:
+    from amble.navigation import NavMesh
+    from amble.navigation.inputs import Point
+    from amble.scene import Scene
+    from amble.scene.nav_plan import NavPlan
+    from amble.scene.watcher import Watcher
+
+
+@dataclass(frozen=True)
+class Level:
+    """The options for a bare level. A scene's bounds hold their own."""
+
+    height: float | None
+    radius: float | None
+    max_climb: float | None
+    max_slope: float | None
+    cell_size: float | None
+    cell_height: float | None
+    scale: float | None
+    up: str | None
+    output: Path | None = None
+
+    @property
+    def given(self) -> dict[str, float]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+class Opened(NamedTuple):
+    """A mesh, the triangles (F, 3, 3) that it was baked from, and its scene if it has one."""
+
+    mesh: "NavMesh"
+    triangles: Floats
+    scene: "Scene | None" = None
+
+
+class Target:
+    """A path as it was typed."""
+
+    def __init__(self, path: Path, level: Level) -> None:
+        if not path.exists():
+            raise FormatError(f"{path}: no such file or folder")
+        self._path, self._level = path, level
+        self._baked = path.suffix.lower() == ".navmesh"
+        self._bare = not (path.is_dir() or self._baked or path.suffix.lower() == ".json")
+        if level.given and not self._bare:
+            option = "--" + next(iter(level.given)).replace("_", "-")
+            raise typer.BadParameter("it is only for a bare level's model", param_hint=option)
+
+    def _bare_plan(self) -> "NavPlan":
+        from amble.formats import load
+        from amble.navigation import AgentProfile
+        from amble.navigation.level import level_triangles
+        from amble.scene.nav_plan import NavPlan
+
+        level, path = self._level, self._path
+        names = level.given.keys() & {"height", "radius", "max_climb", "max_slope"}
+        profile = AgentProfile(**{name: level.given[name] for name in names})
+        triangles = level_triangles(load(path, scale=level.scale, up=level.up))
+        artifact = level.output or path.with_suffix(".navmesh")
+        if artifact.suffix != ".navmesh":
+            raise typer.BadParameter("name a .navmesh file", param_hint="--output")
+        return NavPlan(
+            path.name, None, artifact, triangles, profile, level.cell_size, level.cell_height
+        )
+
+    def watcher(self) -> "Watcher":
+        """What bakes it."""
+        from amble.scene.project import file_stamp
+        from amble.scene.watcher import Watcher
+
+        if self._baked:
+            raise FormatError(f"{self._path}: it is baked already; name its scene or its level")
+        if self._bare:
+            return Watcher(lambda: [self._bare_plan()], lambda: file_stamp(self._path))
+        return Watcher.of(self._path)
+
+    def open(self, bounds: str | None) -> Opened:
+        """Its mesh: the saved one if that is current, and otherwise one baked in memory."""
+        from amble.navigation import NavMesh
+        from amble.scene import Project, Scene
+
+        if self._baked:
+            return Opened(NavMesh.load(self._path), np.empty((0, 3, 3)))
+        if not self._bare:
+            plan = self._chosen(bounds)
+            return Opened(
+                plan.mesh(), plan.triangles, Scene.load(plan.scene, Project.find(self._path))
+            )
+        plan = self._bare_plan()
+        state, mesh, _ = plan.open()
+        if mesh is not None and state == "stale" and not self._level.given:
+            # With no options, a level is queried for the agent that it was baked for.
+            cells = {"cell_size": mesh.cell_size, "cell_height": mesh.cell_height}
+            plan = dataclasses.replace(plan, profile=mesh.profile, **cells)
+        return Opened(mesh if mesh and state == "current" else plan.build(), plan.triangles)
+
+    def _chosen(self, bounds: str | None) -> "NavPlan":
+        from amble.scene import Finding, SceneError
+        from amble.scene.watcher import plans_at
+
+        found = list(plans_at(self._path))
+        if faults := [each for each in found if isinstance(each, Finding)]:
+            raise SceneError(faults)
+        plans = [each for each in found if not isinstance(each, Finding)]
+        if not plans:
+            raise FormatError(f"{self._path}: it has no shown navigation bounds; add some")
+        matching = [each for each in plans if bounds in (None, each.actor)]
+        if not matching:
+            raise unknown_name("bounds", bounds, (str(each.actor) for each in plans))
+        if len(matching) > 1:
+            names = ", ".join(f"{each.actor!r} in {each.scene}" for each in matching)
+            raise InvalidValueError(f"there are several meshes: {names}; name a scene and --bounds")
+        return matching[0]
+
+
+def parse_point(text: str, scene: "Scene | None") -> "Point":
+    """The point "X,Y,Z", or where the actor with that id is."""
+    from amble.navigation.inputs import as_point
+
+    try:
+        x, y, z = map(float, text.strip("()[] ").replace(",", " ").split())
+    except ValueError:
+        if scene is None or "," in text:
+            raise typer.BadParameter(f"{text!r} is not a point; write X,Y,Z") from None
+        layout = scene.layout()
+        x, y, z = layout.matrices[layout.place(text), :3, 3]
+    return as_point((x, y, z), "a point")

@@ -1,0 +1,27 @@
+"""`amble new`: a small project to start from."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from amble.cli.output import printable
+
+
+def new(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Make a project with a level, characters, navigation and a sequence."""
+    from amble.scene import new_project
+
+    project = new_project(folder)
+    typed = shlex.quote(str(folder))
+    print(
+        printable(
+            f"Made a project in {project.root}. Next:\n"
+            f"  amble nav bake {typed}\n"
+            f"  amble validate {typed}\n"
+            f"  amble render {typed} -o scene.png"
+        )
+    )

@@ -1,0 +1,83 @@
+"""`amble render`: a picture or a video of a scene or a sequence."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from amble.cli.output import printable
+from amble.cli.showing import Fps, Frames, Size, Taa, parse_size
+from amble.errors import FormatError
+
+if TYPE_CHECKING:
+    from amble.scene import Scene
+
+_DEFAULT_SECONDS = 4.0
+
+
+def render(
+    path: Annotated[
+        Path, typer.Argument(metavar="SCENE", help="A scene, a sequence, or a project's folder.")
+    ],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", help="A .png, .gif or .mp4, or images like frame_####.png."),
+    ],
+    sequence: Annotated[Path | None, typer.Option(help="Play this sequence in the scene.")] = None,
+    camera: Annotated[str | None, typer.Option(help="A camera actor's id.")] = None,
+    time: Annotated[float, typer.Option(min=0, help="Start this many seconds in.")] = 0.0,
+    frames: Frames = None,
+    size: Size = "960x540",
+    fps: Fps = 25.0,
+    taa: Taa = False,
+) -> None:
+    """Draw a scene through its camera, or from above if it has none."""
+    from amble.render import Renderer
+    from amble.render.video import is_single_image
+    from amble.render.worlds import overview, surroundings, world_camera
+    from amble.scene import Sequencer, World
+    from amble.scene.project import SEQUENCE
+
+    pixels = parse_size(size)
+    sequence = path if path.name.endswith(SEQUENCE) else sequence
+    if sequence is None:
+        world = World(_scene(path))
+        world.step(time)
+        step, seconds = world.step, _DEFAULT_SECONDS
+    else:
+        player = Sequencer(_scene(path), sequence)
+        player.seek(time)
+        world, step, seconds = player.world, player.step, player.duration - player.time + 1 / fps
+    if frames is None:
+        frames = 1 if is_single_image(output) else max(1, round(seconds * fps))
+    environment, points = surroundings(world)
+    renderer = Renderer(*pixels, taa, supersample=1 if taa else 2, environment=environment)
+    if camera is not None:
+        renderer.record(output, world, lambda: world_camera(world, camera), frames, fps, step=step)
+    else:
+        fixed = None if world.camera else overview(points, pixels[0] / pixels[1])
+        renderer.record(output, world, fixed, frames, fps, step=step)
+    print(f"Wrote {printable(output.absolute())}")
+
+
+def _scene(path: Path) -> "Scene":
+    """The scene at `path`, or the one that a sequence names, or a project's main one."""
+    from amble.scene import Project, Scene, Sequence
+    from amble.scene.project import SCENE, SEQUENCE
+    from amble.scene.validation import files_at
+
+    if path.name.endswith(SEQUENCE):
+        if (named := Sequence.load(path).scene) is None:
+            raise FormatError(f'{path}: it names no "scene"; give one, and this with --sequence')
+        project = Project.find(path)
+        return Scene.load(project.tidy(named), project)
+    if not path.is_dir():
+        return Scene.load(path)
+    project, files = files_at(path)
+    scenes = [each for each in files if each.endswith(SCENE)]
+    main = [each for each in scenes if Path(each).name == f"main{SCENE}" or len(scenes) == 1]
+    if not main:
+        raise FormatError(
+            f"{path}: it has no main{SCENE}; name one of {', '.join(scenes or files)}"
+        )
+    return Scene.load(main[0], project)
