@@ -1,7 +1,7 @@
 """Flattening a layer's nested machines to states, transitions and routes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from amble.controller.machines import ANY, ENTRY, EXIT, Layer, State, StateMachine, Transition
@@ -28,8 +28,22 @@ class _Edge:
         self.rule, self.target, self.conditions, self.where = rule, target, conditions, where
 
 
-def _inside(machine: str, name: str) -> str:
+def inside(machine: str, name: str) -> str:
+    """The path of a member of a machine."""
     return f"{machine}/{name}" if machine else name
+
+
+def look_up(name: str, machine: str, owners: Mapping[str, str]) -> str | None:
+    """The path that a name means: in its own machine, or else in the nearest one around that.
+
+    `owners` has the path of each state's and each nested machine's own machine.
+    """
+    around: str | None = machine
+    while around is not None:
+        if inside(around, name) in owners:
+            return inside(around, name)
+        around = owners.get(around)
+    return None
 
 
 class Graph:
@@ -52,7 +66,7 @@ class Graph:
         self._machines[path] = machine
         members: list[State | StateMachine] = [*machine.states, *machine.machines]
         for member in members:
-            own = _inside(path, member.name)
+            own = inside(path, member.name)
             if member.name in (ANY, ENTRY, EXIT, ""):
                 self.scope.fault(self.where, f"{member.name!r} is reserved; choose another name")
             elif own in self._owners:
@@ -67,7 +81,7 @@ class Graph:
 
     def _default(self, path: str) -> str | None:
         members = {
-            own.removeprefix(_inside(path, "")): own
+            own.removeprefix(inside(path, "")): own
             for own, owner in self._owners.items()
             if owner == path
         }
@@ -80,27 +94,21 @@ class Graph:
         return members.get(name or "")
 
     def _find(self, name: str, machine: str, where: str) -> _Node | None:
-        """A name is looked up in its own machine, and then in each one around that."""
         if name in (ANY, ENTRY, EXIT):
             return ("" if name == ANY else machine), name
-        around: str | None = machine
-        while around is not None:
-            if _inside(around, name) in self._owners:
-                return _inside(around, name), None
-            around = self._owners.get(around)
+        if (path := look_up(name, machine, self._owners)) is not None:
+            return path, None
         self.scope.fault(where, describe_unknown("state", name, self._owners))
         return None
 
     def _connect(self, rule: Transition, machine: str) -> None:
-        where = f"{self.where}, transition {_inside(machine, rule.source)!r} to {rule.target!r}"
+        where = f"{self.where}, transition {inside(machine, rule.source)!r} to {rule.target!r}"
         source, target = (self._find(name, machine, where) for name in (rule.source, rule.target))
         conditions = self.scope.conditions(rule.when, where)
         takes_no_time = rule.source == ENTRY or (
             source is not None and source[1] is None and source[0] in self._machines
         )
-        inward = target is None or (
-            target[1] is None and target[0].startswith(_inside(machine, ""))
-        )
+        inward = target is None or (target[1] is None and target[0].startswith(inside(machine, "")))
         faults = {
             "it needs a condition (when=) or an exit_time": (
                 not takes_no_time and not conditions and rule.exit_time is None

@@ -53,6 +53,8 @@ class StateMachine(Record):
     states: list[State] = []
     machines: "list[StateMachine]" = []
     transitions: list[Transition] = []
+    positions: dict[str, tuple[Number, Number]] = {}
+    """Where the editor draws each state, machine, Entry, Exit and Any. Nothing else reads it."""
 
     def add_state(
         self,

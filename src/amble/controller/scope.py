@@ -16,7 +16,7 @@ _OPERATORS = {
     ">=": _GREATER | _EQUAL,
     ">": _GREATER,
 }
-_COMPARISON = re.compile(r"([^<>=!]+)(<=|>=|==|!=|<|>)([^<>=!]+)")
+COMPARISON = re.compile(r"([^<>=!]+)(<=|>=|==|!=|<|>)([^<>=!]+)")
 
 
 class Scope:
@@ -57,7 +57,7 @@ class Scope:
         ]
 
     def _condition(self, text: str, where: str) -> Condition:
-        if text not in self._places and (comparison := _COMPARISON.fullmatch(text)):
+        if text not in self._places and (comparison := COMPARISON.fullmatch(text)):
             name, operator, value = map(str.strip, comparison.groups())
             return self._comparison(name, operator, value, where)
         if text not in self._places and text.startswith(("not ", "!")):

@@ -1,0 +1,1 @@
+"""What the editor holds and every command that changes it. Nothing here draws."""

@@ -1,0 +1,85 @@
+"""One open file: what it holds now, and what the disk held when it was last read or written."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from amble.support.files import read_bytes, write_bytes
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Kind(Generic[Value]):
+    """A kind of JSON file that the editor can change."""
+
+    name: str
+    format: str
+    """What such a file has as its "format"."""
+    suffix: str
+    """What new files end with."""
+    decode: Callable[[bytes, str], Value]
+    encode: Callable[[Value], str]
+
+
+class Document(Generic[Value]):
+    """Its value is never changed in place: an edit replaces it, and the history keeps the old."""
+
+    def __init__(self, kind: Kind[Value], file: Path, path: str, value: Value) -> None:
+        self.kind, self.file, self.path = kind, file, path
+        self.disk: bytes | None = None
+        """The bytes that edits started from, or None if there was no file."""
+        self._saved: Value | None = None
+        self.value = value
+
+    @classmethod
+    def read(cls, kind: Kind[Value], file: Path, path: str) -> "Document[Value]":
+        data = read_bytes(file)
+        document = cls(kind, file, path, kind.decode(data, path))
+        document.settle(data)
+        return document
+
+    @property
+    def value(self) -> Value:
+        return self._value
+
+    @value.setter
+    def value(self, value: Value) -> None:
+        self._value = value
+        self._text: str | None = None
+        self._dirty: bool | None = None
+
+    @property
+    def name(self) -> str:
+        return self.file.name
+
+    @property
+    def text(self) -> str:
+        """What saving would write."""
+        if self._text is None:
+            self._text = self.kind.encode(self._value)
+        return self._text
+
+    @property
+    def dirty(self) -> bool:
+        """Whether closing would lose something."""
+        if self._dirty is None:
+            self._dirty = self._value is not self._saved and self._value != self._saved
+        return self._dirty
+
+    def settle(self, disk: bytes | None) -> None:
+        """Take the value to be what the disk holds."""
+        self.disk, self._saved, self._dirty = disk, self._value, False
+
+    def on_disk(self) -> bytes | None:
+        return read_bytes(self.file) if self.file.exists() else None
+
+    def would_clobber(self) -> bool:
+        """Whether saving would destroy a change that another program made."""
+        return self.on_disk() not in (None, self.disk, self.text.encode())
+
+    def write(self) -> None:
+        data = self.text.encode()
+        write_bytes(self.file, data)
+        self.settle(data)

@@ -1,0 +1,22 @@
+"""Names for new things."""
+
+import itertools
+import re
+from collections.abc import Container
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """`name`, or else the first of "name 2", "name 3"... that is free."""
+    stem = re.sub(r" \d+$", "", name)
+    numbered = (f"{stem} {n}" for n in itertools.count(2))
+    return next(each for each in itertools.chain([name], numbered) if each not in taken)
+
+
+def file_stem(name: str) -> str:
+    """A name without what a file system might refuse."""
+    return re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "untitled"
+
+
+def caption(field: str) -> str:
+    """A field such as max_climb, as "Max climb"."""
+    return {"ik": "IK", "fov": "Field of view"}.get(field) or field.replace("_", " ").capitalize()
