@@ -1,20 +1,58 @@
 """Running characters."""
 
 from amble.runtime.animator import Animator
+from amble.runtime.attachments import Attachment
 from amble.runtime.binding import Root
 from amble.runtime.detail import Detail
 from amble.runtime.events import Event, Events
+from amble.runtime.faces.face import Face
+from amble.runtime.faces.names import ARKIT_SHAPES
+from amble.runtime.faces.take import FaceTake
+from amble.runtime.hitboxes import Hitboxes
 from amble.runtime.library import AssetLibrary
+from amble.runtime.modifiers.base import Column, Modifier
+from amble.runtime.modifiers.ccd import CCD, Cone, Hinge
+from amble.runtime.modifiers.draft import Draft
+from amble.runtime.modifiers.feet import FootPlacement, Ground
+from amble.runtime.modifiers.ik import FABRIK, LookAt, TwoBoneIK
+from amble.runtime.modifiers.jiggle import Jiggle
+from amble.runtime.modifiers.ragdoll import Ragdoll
 from amble.runtime.poses import Poses
+from amble.runtime.rays import Hits, Plane, TriangleMesh
+from amble.runtime.shapes import Box, Capsule, Sphere
 from amble.runtime.status import Status
 
 __all__ = [
+    "ARKIT_SHAPES",
+    "CCD",
+    "FABRIK",
     "Animator",
     "AssetLibrary",
+    "Attachment",
+    "Box",
+    "Capsule",
+    "Column",
+    "Cone",
     "Detail",
+    "Draft",
     "Event",
     "Events",
+    "Face",
+    "FaceTake",
+    "FootPlacement",
+    "Ground",
+    "Hinge",
+    "Hitboxes",
+    "Hits",
+    "Jiggle",
+    "LookAt",
+    "Modifier",
+    "Plane",
     "Poses",
+    "Ragdoll",
     "Root",
+    "Sphere",
     "Status",
+    "TriangleMesh",
+    "TwoBoneIK",
 ]

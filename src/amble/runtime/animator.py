@@ -15,8 +15,8 @@ from amble.errors import InvalidValueError, UnknownNameError, unknown_name, warn
 from amble.geometry import quat_from_axis_angle
 from amble.runtime.binding import Binding, Root
 from amble.runtime.detail import Detail
+from amble.runtime.equipment import Equipment
 from amble.runtime.events import Events
-from amble.runtime.population import Population
 from amble.runtime.poses import Poses
 from amble.runtime.rows import Where, select, spread
 from amble.runtime.state import State, first_row
@@ -26,7 +26,7 @@ from amble.support.arrays import Floats, number, read_only
 _DTYPES = {"float": np.float64, "int": np.int64, "bool": np.bool_, "trigger": np.bool_}
 
 
-class Animator(Population):
+class Animator(Equipment):
     """`count` characters of one model.
 
     `controller` may also be a clip or its name, to loop that, or None, to hold the rest pose.
@@ -98,7 +98,10 @@ class Animator(Population):
         """Advance every character by `dt` seconds. A step that fails changes nothing."""
         binding = self._binding
         seconds = dt if type(dt) is float else number(dt, "dt")
-        reports = binding.native.step(self._state.native, self._spare.native, seconds)
+        if self._stack is None:
+            reports = binding.native.step(self._state.native, self._spare.native, seconds)
+        else:
+            reports = self._stack.step(binding, self._state, self._spare, seconds)
         self.tick += 1
         return self._nothing if reports is None else Events(binding, reports)
 
@@ -113,7 +116,7 @@ class Animator(Population):
             out = Poses(self._binding, self._state)
         elif type(out) is not Poses:
             raise InvalidValueError(f"out= takes what evaluate returned, not {out!r:.60}")
-        out._refresh(self._binding, self._state, detail, self._cuts)
+        out._refresh(self._binding, self._state, self._stack, detail, self._cuts)
         if self._sinks:
             floats = out.floats
             for track, sink in self._sinks:
@@ -224,7 +227,7 @@ class Animator(Population):
         alone.assign(slice(None), self._state, rows)
         self._binding.native.enter(alone.native, machine, (target, 0.0), rows * 0, times)
         poses = Poses(self._binding, alone)
-        poses._refresh(self._binding, alone, None, self._cuts)
+        poses._refresh(self._binding, alone, self._stack, None, self._cuts)
         return poses[0]
 
     def override(self, clips: Mapping[str, Clip | str | None]) -> None:

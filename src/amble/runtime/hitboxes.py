@@ -17,7 +17,7 @@ from amble.runtime.binding import Binding
 from amble.runtime.fitting import fitted_shapes, joint_reach
 from amble.runtime.modifiers.base import Native, bounded
 from amble.runtime.modifiers.stack import Stack, run_stage
-from amble.runtime.poses import Poses, world_matrices
+from amble.runtime.poses import Poses, placement_matrices
 from amble.runtime.rays import Hits, rays
 from amble.runtime.rows import RowNumbers
 from amble.runtime.shapes import Box, Capsule, Shape, Solid, Sphere, cast_solids, sweep
@@ -178,7 +178,7 @@ class Hitboxes:
         stack = animator._stack or Stack(animator.model, (), state.row)
         stage = stack.stage(animator._binding, state).native
         matrices = run_stage(animator._binding, state, stage, "matrices")["matrices"]
-        return self._frames(world_matrices(state.columns)[rows], matrices[rows])
+        return self._frames(placement_matrices(state.columns)[rows], matrices[rows])
 
 
 def _blend_balls(first: Floats, second: Floats, shares: Floats) -> Floats:

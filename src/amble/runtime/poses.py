@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,9 @@ from amble.runtime.state import State, as_bytes
 from amble.support.arrays import Floats
 from amble.support.memory import check_fits
 
+if TYPE_CHECKING:
+    from amble.runtime.modifiers.stack import Stack, Staged
+
 _PLACEMENT = ("positions", "rotations", "scales")
 
 
@@ -24,6 +28,21 @@ def placement_matrices(columns: Mapping[str, Floats]) -> Floats:
     """(N, 4, 4) from model space to the world, for the characters of a state's columns."""
     positions, rotations, scales = (columns[name] for name in _PLACEMENT)
     return compose(positions, normalize(rotations), scales[:, None])
+
+
+def output_shapes(binding: Binding) -> dict[str, tuple[int, ...]]:
+    """The shape of one character's row of each array, in the order of the core's `Outputs`."""
+    model, joints = binding.model, len(binding.model.skeleton)
+    return {
+        "palette": (len(model.palette_binding[0]), 3, 4),
+        "matrices": (joints, 4, 4),
+        "positions": (joints, 3),
+        "local_translations": (joints, 3),
+        "local_rotations": (joints, 4),
+        "local_scales": (joints, 3),
+        "morphs": (len(model.morph_names),),
+        "floats": (len(binding.float_names),),
+    }
 
 
 class Poses:
@@ -42,23 +61,13 @@ class Poses:
 
     def _fit(self, binding: Binding, state: State) -> None:
         """Make room for the characters of `state`."""
-        model, joints = binding.model, len(binding.model.skeleton)
-        # In the order of `Outputs` in `pose/output.rs`.
-        self._shapes = {
-            "palette": (len(model.palette_binding[0]), 3, 4),
-            "matrices": (joints, 4, 4),
-            "positions": (joints, 3),
-            "local_translations": (joints, 3),
-            "local_rotations": (joints, 4),
-            "local_scales": (joints, 3),
-            "morphs": (len(model.morph_names),),
-            "floats": (len(binding.float_names),),
-        }
+        self._shapes = output_shapes(binding)
         self._binding, self._layout = binding, state.native
         # Arrays that are read later come from this copy, whatever the animator has done since.
         self._state = State(state.row, state.count)
         self._placement: Mapping[str, Floats] = self._state.columns
         self._schedule: Schedule | None = None
+        self._staged: Staged | None = None
         self.palette = self._allocate("palette")
         self._arrays = {"palette": self.palette}
         self._outputs = self._bind(self._arrays)
@@ -73,8 +82,15 @@ class Poses:
         return _native.Outputs(buffers, len(self))
 
     def _refresh(
-        self, binding: Binding, state: State, detail: Detail | None, cuts: NDArray[np.uint32]
+        self,
+        binding: Binding,
+        state: State,
+        stack: "Stack | None",
+        detail: Detail | None,
+        cuts: NDArray[np.uint32],
     ) -> None:
+        # Users' code runs first, so that these arrays are untouched if it raises.
+        staged = stack and stack.stage(binding, state)
         if self._layout is not state.native or self._binding is not binding:
             self._fit(binding, state)
         if detail is None:
@@ -84,14 +100,20 @@ class Poses:
             due = self._schedule.due(detail, cuts[: state.count])
             # A character that is not posed still moves through the world.
             self._placement = {name: state[name].copy() for name in _PLACEMENT}
-        binding.native.evaluate(state.native, self._state.native, self._outputs, due)
+            if staged and self._staged:
+                staged.keep(self._staged, due)
+        self._staged, stage = staged, staged and staged.native
+        binding.native.evaluate(state.native, self._state.native, self._outputs, due, stage)
 
     def _derived(self, *names: str) -> Floats:
         """Compute those of `names` that are missing, and return the first."""
         missing = {name: self._allocate(name) for name in names if name not in self._arrays}
         if missing:
             rows = self._schedule.everyone() if self._schedule else None
-            self._binding.native.evaluate(None, self._state.native, self._bind(missing), rows)
+            stage = self._staged and self._staged.native
+            self._binding.native.evaluate(
+                None, self._state.native, self._bind(missing), rows, stage
+            )
             self._arrays |= missing
             self._outputs = self._bind(self._arrays)
         return self._arrays[names[0]]

@@ -7,7 +7,7 @@ import numpy as np
 from amble.assets import Skeleton
 from amble.errors import InvalidValueError, describe_unknown
 from amble.geometry import lerp, nlerp, transform_points
-from amble.runtime.poses import world_matrices
+from amble.runtime.poses import placement_matrices
 from amble.runtime.state import State
 from amble.support.arrays import Bools, Floats, checked, read_only
 
@@ -74,7 +74,7 @@ class Draft:
     @property
     def world_matrices(self) -> Floats:
         """(N, 4, 4) from each character's model space to the world."""
-        return read_only(world_matrices(self._state.columns))
+        return read_only(placement_matrices(self._state.columns))
 
     @property
     def world_positions(self) -> Floats:
