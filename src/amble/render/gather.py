@@ -14,7 +14,7 @@ from amble.geometry import compose, normalize
 from amble.render.debug import skeleton_lines
 from amble.render.evaluator.evaluator import DeviceEvaluator, DevicePalettes
 from amble.render.subjects import Characters, Light, Lines, Placed
-from amble.runtime import Animator, Poses
+from amble.runtime import Animator, Attachment, Hitboxes, Poses
 from amble.runtime.poses import placement_matrices
 from amble.support.arrays import Bools, Floats, Ints, checked
 
@@ -127,6 +127,24 @@ class Gathered:
         self.batches.append(batch)
         if characters.skeleton:
             self.lines.append(skeleton_lines(model.skeleton, poses().world_positions[batch.shown]))
+        if (hitboxes := characters.hitboxes) is not None:
+            if not isinstance(hitboxes, Hitboxes):
+                raise InvalidValueError(f"hitboxes= takes a Hitboxes, not {hitboxes!r:.60}")
+            outlines = hitboxes.outlines(poses(), where=batch.shown)
+            self.lines.append(Lines(outlines, color=(0.1, 1.0, 0.3), width=1, on_top=True))
+        for attachment in animator.attachments:
+            self._add_prop(attachment, batch, poses)
+
+    def _add_prop(self, prop: Attachment, carriers: Batch, poses: Callable[[], Poses]) -> None:
+        """A prop has its carrier's id, and comes and goes with it."""
+        if prop.model is not None:
+            matrices, shown = prop.matrices(poses()), carriers.shown & prop.visible
+            # A joint that is scaled to nothing hides what it carries.
+            shown &= np.linalg.det(matrices) != 0
+            white = np.ones_like(carriers.tints)
+            self.batches.append(
+                Batch(prop, prop.model, matrices, None, shown, carriers.cuts, carriers.ids, white)
+            )
 
     def _add_placed(self, placed: Placed, key: Hashable) -> None:
         model, pose, matrices = placed.model, placed.pose, _placements(placed)

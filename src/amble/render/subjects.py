@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from amble.assets import Model, Pose
 from amble.render.evaluator.evaluator import DeviceEvaluator
-from amble.runtime import Animator, Poses
+from amble.runtime import Animator, Hitboxes, Poses
 
 
 @dataclass(eq=False)
@@ -27,6 +27,8 @@ class Characters:
     """Skin every part, or the named ones, with dual quaternions."""
     skeleton: bool = False
     """Draw the bones over the picture."""
+    hitboxes: Hitboxes | None = None
+    """Draw their outlines over the picture."""
     poses: Poses | None = None
     """Draw these, and do not call `evaluate`."""
     evaluator: DeviceEvaluator | None = None

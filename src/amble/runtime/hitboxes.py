@@ -19,7 +19,7 @@ from amble.runtime.modifiers.base import Native, bounded
 from amble.runtime.modifiers.stack import Stack, run_stage
 from amble.runtime.poses import Poses, placement_matrices
 from amble.runtime.rays import Hits, rays
-from amble.runtime.rows import RowNumbers
+from amble.runtime.rows import RowNumbers, Where, select
 from amble.runtime.shapes import Box, Capsule, Shape, Solid, Sphere, cast_solids, sweep
 from amble.runtime.state import State
 from amble.support.arrays import Floats
@@ -98,9 +98,12 @@ class Hitboxes:
         hits = cast_solids(self._solids, frames, batch, radii, places.astype(np.int64))
         return dataclasses.replace(hits, characters=characters[hits.characters])
 
-    def outlines(self, poses: Poses | None = None) -> Floats:
-        """(K, 2, 3) segments in world space that draw every living character's hitboxes."""
-        frames = self._posed(poses)[1][:, :, None, None]
+    def outlines(self, poses: Poses | None = None, where: Where = None) -> Floats:
+        """(K, 2, 3) segments in world space that draw the living characters' hitboxes."""
+        rows, frames = self._posed(poses)
+        if where is not None:
+            frames = frames[np.isin(rows, select(where, self.animator.count))]
+        frames = frames[:, :, None, None]
         drawn = [
             transform_points(frames[:, i], each.outline()) for i, each in enumerate(self._solids)
         ]
