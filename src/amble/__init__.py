@@ -37,6 +37,7 @@ if TYPE_CHECKING:
         TriangleMesh,
         TwoBoneIK,
     )
+    from amble.scene import Project, Scene, Sequencer, World
 
 __all__ = [
     "ARKIT_SHAPES",
@@ -75,12 +76,16 @@ __all__ = [
     "Play",
     "Pose",
     "Poses",
+    "Project",
     "Ragdoll",
     "Root",
+    "Scene",
+    "Sequencer",
     "Skeleton",
     "Sphere",
     "TriangleMesh",
     "TwoBoneIK",
+    "World",
     "compress",
     "humanoid_map",
     "load",
