@@ -17,6 +17,7 @@ from amble.runtime.binding import Binding, Root
 from amble.runtime.detail import Detail
 from amble.runtime.equipment import Equipment
 from amble.runtime.events import Events
+from amble.runtime.guard import exclusive
 from amble.runtime.poses import Poses
 from amble.runtime.rows import Where, select, spread
 from amble.runtime.state import State, first_row
@@ -74,6 +75,7 @@ class Animator(Equipment):
             raise unknown_name("parameter", name, self._parameters)
         return self._parameters[name]
 
+    @exclusive
     def set(self, name: str, value: ArrayLike, where: Where = None) -> None:
         """Set a parameter to one value, or to one for each character. False resets a trigger."""
         place, kind = self._parameter(name)
@@ -94,6 +96,7 @@ class Animator(Equipment):
         place, kind = self._parameter(name)
         return read_only(self._state["parameters"][:, place].astype(_DTYPES[kind]))
 
+    @exclusive
     def step(self, dt: float) -> Events:
         """Advance every character by `dt` seconds. A step that fails changes nothing."""
         binding = self._binding
@@ -112,15 +115,19 @@ class Animator(Equipment):
         """
         if detail is not None and type(detail) is not Detail:
             raise InvalidValueError(f"detail= takes an amble.Detail, not {detail!r:.60}")
-        if out is None:
-            out = Poses(self._binding, self._state)
-        elif type(out) is not Poses:
+        if out is not None and type(out) is not Poses:
             raise InvalidValueError(f"out= takes what evaluate returned, not {out!r:.60}")
-        out._refresh(self._binding, self._state, self._stack, detail, self._cuts)
+        out = self._pose(self._state, out, detail)
         if self._sinks:
             floats = out.floats
             for track, sink in self._sinks:
                 sink(floats.get(track, np.zeros(self.count, np.float32)))
+        return out
+
+    @exclusive
+    def _pose(self, state: State, out: Poses | None, detail: Detail | None) -> Poses:
+        out = Poses(self._binding, state) if out is None else out
+        out._refresh(self._binding, state, self._stack, detail, self._cuts)
         return out
 
     def bind(self, track: str, sink: Callable[[Floats], object]) -> None:
@@ -188,6 +195,7 @@ class Animator(Equipment):
         """Cut to a state at a normalised time. By default, in the first layer that has it."""
         self.crossfade(state, 0.0, time, layer=layer, where=where)
 
+    @exclusive
     def crossfade(
         self,
         state: str,
@@ -202,6 +210,7 @@ class Animator(Equipment):
         fade = (target, number(duration, "duration", minimum=0))
         self._binding.native.enter(self._state.native, machine, fade, *self._targets(time, where))
 
+    @exclusive
     def seek(
         self, time: ArrayLike, *, layer: str | int = 0, where: Where = None, events: bool = False
     ) -> Events:
@@ -217,19 +226,18 @@ class Animator(Equipment):
         place = self._layer(layer)
         return Status._of(self._binding.program.state_names[place], self._state["layers"][:, place])
 
+    @exclusive
     def scrub(
         self, state: str, time: float, *, layer: str | int | None = None, character: int = 0
     ) -> Pose:
         """A character's pose if it were in `state` at a normalised time. It changes no state."""
         machine, target = self._find_state(state, layer)
         rows, times = self._targets(time, character)
-        alone = State(self._state.row, 1)
-        alone.assign(slice(None), self._state, rows)
-        self._binding.native.enter(alone.native, machine, (target, 0.0), rows * 0, times)
-        poses = Poses(self._binding, alone)
-        poses._refresh(self._binding, alone, self._stack, None, self._cuts)
-        return poses[0]
+        copy, rows = self._excerpt(self._state, rows)
+        self._binding.native.enter(copy.native, machine, (target, 0.0), rows, times)
+        return self._pose(copy, None, None)[rows[0]]
 
+    @exclusive
     def override(self, clips: Mapping[str, Clip | str | None]) -> None:
         """Play other clips in place of the named ones, keeping the state. None undoes one."""
         old = self._binding

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar, cast, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from amble import _native
@@ -10,12 +11,13 @@ from amble.assets import Model
 from amble.errors import InvalidValueError
 from amble.geometry.quaternions import IDENTITY
 from amble.runtime.attachments import Attachment
-from amble.runtime.modifiers.base import Modifier
+from amble.runtime.guard import exclusive
+from amble.runtime.modifiers.base import Modifier, Native
 from amble.runtime.modifiers.draft import Draft
 from amble.runtime.modifiers.stack import Stack
 from amble.runtime.population import Population
 from amble.runtime.rigging import Joint
-from amble.runtime.rows import Where, select
+from amble.runtime.rows import RowNumbers, Where, select
 from amble.runtime.state import Row, State
 from amble.support.arrays import whole_number
 
@@ -39,7 +41,6 @@ class _Function(Modifier):
 class Equipment(Population):
     """Characters with a stack of modifiers, and props."""
 
-    _stack: Stack | None = None
     _attachments: tuple[Attachment, ...] = ()
 
     @property
@@ -51,6 +52,7 @@ class Equipment(Population):
     def add(self, modifier: _Modifier, index: int | None = None) -> _Modifier: ...
     @overload
     def add(self, modifier: Callable[[Draft], object], index: int | None = None) -> Modifier: ...
+    @exclusive
     def add(
         self, modifier: Modifier | Callable[[Draft], object], index: int | None = None
     ) -> Modifier:
@@ -69,6 +71,7 @@ class Equipment(Population):
         self._restack(stack, modifier._prepare(self._binding.model))
         return modifier
 
+    @exclusive
     def remove(self, modifier: Modifier) -> None:
         """Take a modifier off the stack. Its targets and its memory go with it."""
         if not isinstance(modifier, Modifier) or modifier._owner is not self:
@@ -98,6 +101,15 @@ class Equipment(Population):
         self._adopt(state)
         self._stack = Stack(self._binding.model, modifiers, row) if modifiers else None
 
+    def _excerpt(self, state: State, rows: RowNumbers) -> tuple[State, RowNumbers]:
+        """A copy of enough of `state` to pose `rows`, and their places in it."""
+        # A user's modifier is promised the whole batch.
+        whole = not all(isinstance(each, Native) for each in self.modifiers)
+        copy = State(state.row, state.count if whole else len(rows))
+        copy.assign(slice(None), state, slice(None) if whole else rows)
+        return copy, rows if whole else np.arange(len(rows))
+
+    @exclusive
     def teleport(self, positions: ArrayLike, where: Where = None) -> None:
         """Put characters at `positions` (3,) or (K, 3), as a jump: springs and foot locks let go."""
         super().teleport(positions, where)

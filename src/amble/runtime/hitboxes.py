@@ -15,14 +15,15 @@ from amble.runtime.animator import Animator
 from amble.runtime.attachments import poses_of
 from amble.runtime.binding import Binding
 from amble.runtime.fitting import fitted_shapes, joint_reach
-from amble.runtime.modifiers.base import Native, bounded
+from amble.runtime.guard import exclusive
+from amble.runtime.modifiers.base import bounded
 from amble.runtime.modifiers.stack import Stack, run_stage
 from amble.runtime.poses import Poses, placement_matrices
 from amble.runtime.rays import Hits, rays
 from amble.runtime.rows import RowNumbers, Where, select
 from amble.runtime.shapes import Box, Capsule, Shape, Solid, Sphere, cast_solids, sweep
 from amble.runtime.state import State
-from amble.support.arrays import Floats
+from amble.support.arrays import Floats, Ints
 
 
 class Hitboxes:
@@ -86,12 +87,8 @@ class Hitboxes:
         if poses is not None:
             rows, frames = self._posed(poses)
         else:
-            first, second, shares = self._moment(between)
-            balls = _blend_balls(
-                self._balls(first, len(shares)), self._balls(second, len(shares)), shares
-            )
-            rows = np.flatnonzero(_native.near_rays(balls, batch, radii, ignored))
-            frames = self._blended(first, second, rows, shares[rows])
+            near = exclusive(lambda _: self._near(between, batch, radii, ignored))
+            rows, frames = near(self.animator)
         # Both ways, the extra last entry lets -1 stand for nobody.
         places, characters = np.searchsorted(rows, ignored), np.append(rows, -1)
         places[characters[places] != ignored] = -1
@@ -117,6 +114,20 @@ class Hitboxes:
         poses = poses_of(self.animator, poses)
         rows = np.flatnonzero(poses._state["alive"])
         return rows, self._frames(poses.world_matrices, poses.matrices)[rows]
+
+    def _near(
+        self,
+        between: tuple[bytes, bytes, float] | None,
+        batch: Floats,
+        radii: Floats,
+        ignored: Ints,
+    ) -> tuple[RowNumbers, Floats]:
+        """The characters that the rays might meet, and their frames."""
+        first, second, shares = self._moment(between)
+        early, late = (self._balls(each, len(shares)) for each in (first, second))
+        balls = _blend_balls(early, late, shares)
+        rows = np.flatnonzero(_native.near_rays(balls, batch, radii, ignored))
+        return rows, self._blended(first, second, rows, shares[rows])
 
     def _moment(self, between: tuple[bytes, bytes, float] | None) -> tuple[State, State, Floats]:
         """Two states, and (N,) how far each character is from the first to the second."""
@@ -173,11 +184,7 @@ class Hitboxes:
         animator = self.animator
         if not len(rows):
             return np.empty((0, len(self.shapes), 4, 4))
-        # A user's modifier is promised the whole batch.
-        if all(isinstance(each, Native) for each in animator.modifiers):
-            state, whole = State(state.row, len(rows)), state
-            state.assign(slice(None), whole, rows)
-            rows = np.arange(len(rows))
+        state, rows = animator._excerpt(state, rows)
         stack = animator._stack or Stack(animator.model, (), state.row)
         stage = stack.stage(animator._binding, state).native
         matrices = run_stage(animator._binding, state, stage, "matrices")["matrices"]

@@ -1,6 +1,7 @@
 """The rows of an animator: where characters are, their coming and going, and their snapshots."""
 
-from typing import Any
+import threading
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,10 +10,14 @@ from amble import _native
 from amble.errors import InvalidValueError
 from amble.runtime import snapshot
 from amble.runtime.binding import Binding
+from amble.runtime.guard import exclusive
 from amble.runtime.live import Lease
 from amble.runtime.rows import RowNumbers, Where, select, spread
 from amble.runtime.state import Row, State
 from amble.support.arrays import Bools, Floats, Ints, read_only, whole_number
+
+if TYPE_CHECKING:
+    from amble.runtime.modifiers.stack import Stack
 
 _IDENTITY_COLUMNS = ("alive", "generations")
 
@@ -22,9 +27,10 @@ class Population:
 
     tick: int
     """How many steps have been taken."""
+    _stack: "Stack | None" = None
 
     def __init__(self, binding: Binding, row: Row, count: int) -> None:
-        self._binding, self.tick = binding, 0
+        self._binding, self.tick, self._lock = binding, 0, threading.RLock()
         self._lease, self._cuts = Lease(), np.zeros(0, np.uint32)
         state = State(row, whole_number(count, "count"))
         state.reset(slice(None))
@@ -48,6 +54,7 @@ class Population:
             old.resize(count)
             self._spare.resize(count)
 
+    @exclusive
     def _write(self, column: str, value: ArrayLike, where: Where = None) -> None:
         rows = slice(None) if where is None else select(where, self.count)
         shape = self._state.row[column].shape
@@ -106,11 +113,13 @@ class Population:
     def scales(self, value: ArrayLike) -> None:
         self._write("scales", value)
 
+    @exclusive
     def teleport(self, positions: ArrayLike, where: Where = None) -> None:
         """Put characters at `positions` (3,) or (K, 3), as a jump and not as a movement."""
         self._write("positions", positions, where)
         self._cuts[select(where, self.count)] += 1
 
+    @exclusive
     def spawn(self, count: int = 1) -> Ints:
         """Add characters, in the lowest empty rows and then in new ones. Returns their rows."""
         count, before = whole_number(count, "count"), self.count
@@ -122,6 +131,7 @@ class Population:
         self._cuts[rows] += 1
         return rows
 
+    @exclusive
     def despawn(self, where: Where) -> None:
         """Remove characters. The others keep their rows."""
         rows, state = select(where, self.count), self._state
@@ -129,12 +139,14 @@ class Population:
         state.reset(rows, keep=("generations",))
         state["alive"][rows] = False
 
+    @exclusive
     def reset(self, where: Where = None) -> None:
         """Make characters as they were when new: at the origin, with default parameters."""
         rows = select(where, self.count)
         self._state.reset(rows, keep=_IDENTITY_COLUMNS)
         self._cuts[rows] += 1
 
+    @exclusive
     def copy(self, source: Where, where: Where) -> None:
         """Give the characters at `where` the state of `source`: one row, or one for each."""
         sources, rows = select(source, self.count), select(where, self.count)
@@ -144,11 +156,13 @@ class Population:
     def _fingerprint(self) -> int:
         return self._binding.fingerprint ^ _native.checksum(" ".join(self._state.row).encode())
 
+    @exclusive
     def snapshot(self, where: Where = None) -> bytes:
         """The whole state, or that of some rows."""
         rows = None if where is None else select(where, self.count)
         return snapshot.pack(self._state, rows, self._fingerprint(), self.tick)
 
+    @exclusive
     def restore(self, saved: bytes, where: Where = None) -> None:
         """Go back to a snapshot, undoing spawns and despawns.
 
@@ -172,15 +186,16 @@ class Population:
         )
         self._cuts[rows] += 1
 
+    @exclusive
     def __getstate__(self) -> dict[str, Any]:
-        fields = {
-            name: value for name, value in vars(self).items() if name not in ("_spare", "_lease")
-        }
-        return fields | {"_state": (self._state.row, self._state.columns)}
+        remade = ("_spare", "_lease", "_lock")
+        fields = {name: value for name, value in vars(self).items() if name not in remade}
+        columns = {name: column.copy() for name, column in self._state.columns.items()}
+        return fields | {"_state": (self._state.row, columns)}
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         row, columns = fields["_state"]
-        vars(self).update(fields, _lease=Lease())
+        vars(self).update(fields, _lease=Lease(), _lock=threading.RLock())
         state = State(row, len(columns["alive"]))
         for name, column in columns.items():
             state[name][:] = column

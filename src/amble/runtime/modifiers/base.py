@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from amble import _native
 from amble.assets import Model
 from amble.errors import InvalidValueError, describe_unknown, unknown_name
+from amble.runtime.guard import busy
 from amble.runtime.rows import RowNumbers, Where, select, spread
 from amble.runtime.state import State
 from amble.support.arrays import Floats, checked, number, read_only
@@ -61,7 +62,7 @@ class Modifier:
     _starts: dict[str, Floats] | None = None
     """The values that were set before it was added."""
     _lent: tuple[State, bool] | None = None
-    """While its own code runs: the state that is being posed, and whether it may be changed."""
+    """While users' code runs: the state that is being posed, and whether it may be changed."""
 
     def apply(self, pose: "Draft") -> None:
         """Change the arrays of `pose` in place, at full strength. Columns are read-only here."""
@@ -81,9 +82,21 @@ class Modifier:
             given = {} if value is None else {name: read_only(checked(value, name).copy())}
             self._starts = starts | given
             return
-        state, writable = self._lent or (self._owner._state, True)
+        if not (lock := self._owner._lock).acquire(False):
+            raise busy()
+        try:
+            self._write(name, value, where, *(self._lent or (self._owner._state, True)))
+        finally:
+            lock.release()
+
+    def _write(
+        self, name: str, value: ArrayLike | None, where: Where, state: State, writable: bool
+    ) -> None:
         if not writable:
-            raise InvalidValueError(f"apply cannot change {name}; do that in advance")
+            raise InvalidValueError(
+                f"{name} is part of the state, which posing cannot change; set it between steps, "
+                "or in a Modifier's advance"
+            )
         rows = slice(None) if where is None else select(where, state.count)
         default = self._defaults[name]
         values = default if value is None else self._checked(name, value, rows, state.count)

@@ -14,7 +14,6 @@ import numpy as np
 
 from amble import _native
 from amble.assets import Model
-from amble.errors import InvalidValueError
 from amble.runtime.binding import Binding
 from amble.runtime.modifiers.base import Modifier, Native
 from amble.runtime.modifiers.draft import LOCALS, Draft
@@ -65,7 +64,8 @@ class Stack:
         self._stepped = max(
             (i + 1 for i, each in enumerate(modifiers) if each._remembers()), default=0
         )
-        self._running = False
+        self.running = False
+        """Whether it may be inside a user's code."""
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not hasattr(Stack, name)}
@@ -94,13 +94,13 @@ class Stack:
         """Run the Python code in the stack, once, and return what is left to do."""
         if not self._breaks:
             return self._whole
-        with self._alone():
+        with self._busy():
             start, carried = self._run(binding, state, len(self.modifiers), None)
         return Staged(self._stage(start, len(self.modifiers), carried), carried)
 
     def step(self, binding: Binding, state: State, backup: State, dt: float) -> bytes | None:
         """Step the controller and then the modifiers. If either fails, nothing has changed."""
-        with self._alone():
+        with self._busy():
             reports = binding.native.step(state.native, backup.native, dt)
             try:
                 for each in self.modifiers:
@@ -115,17 +115,12 @@ class Stack:
         return reports
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
-        if self._running:
-            raise InvalidValueError(
-                "this animator is already running its modifiers; a modifier or a ground cannot "
-                "step or evaluate it, and each thread needs its own"
-            )
-        self._running = True
+    def _busy(self) -> Iterator[None]:
+        self.running = True
         try:
             yield
         finally:
-            self._running = False
+            self.running = False
 
     def _run(
         self, binding: Binding, state: State, stop: int, dt: float | None
@@ -138,7 +133,8 @@ class Stack:
                 asked = np.full((state.count, each._ray_count, 7), np.nan)
                 stage = self._stage(start, place + 1, carried | {"rays": asked})
                 carried = run_stage(binding, state, stage, *LOCALS, dt=dt)
-                start, carried["answers"] = place, each._answer(asked)
+                with _lending(self.modifiers, state, writable=False):
+                    start, carried["answers"] = place, each._answer(asked)
             else:
                 stage = self._stage(start, place, carried)
                 start, carried = place + 1, run_stage(binding, state, stage, *LOCALS, dt=dt)
@@ -150,10 +146,10 @@ class Stack:
                     partial(self._derive, binding, state),
                 )
                 if dt is not None and each._remembers():
-                    with _lending(each, state, writable=True):
+                    with _lending(self.modifiers, state, writable=True):
                         each.advance(draft(), dt)
                 if dt is None or start < stop:
-                    with _lending(each, state, writable=False):
+                    with _lending(self.modifiers, state, writable=False):
                         each.apply(pose := draft())
                         pose._blend_into(carried, each.weight, each._signature())
         return start, carried
@@ -163,10 +159,12 @@ class Stack:
 
 
 @contextmanager
-def _lending(modifier: Modifier, state: State, *, writable: bool) -> Iterator[None]:
-    """Have a modifier's columns show `state`, which may be a past one."""
-    modifier._lent = state, writable
+def _lending(modifiers: Sequence[Modifier], state: State, *, writable: bool) -> Iterator[None]:
+    """Have the modifiers' columns show `state`, which may be a past one."""
     try:
+        for each in modifiers:
+            each._lent = state, writable
         yield
     finally:
-        modifier._lent = None
+        for each in modifiers:
+            each._lent = None
