@@ -20,8 +20,9 @@ def new(
     print(
         printable(
             f"Made a project in {project.root}. Next:\n"
-            f"  amble nav bake {typed}\n"
             f"  amble validate {typed}\n"
-            f"  amble render {typed} -o scene.png"
+            f"  amble render {typed} -o scene.png\n"
+            f"  amble render {shlex.quote(str(folder / 'intro.sequence.json'))} -o intro.gif\n"
+            f"  amble edit {typed}"
         )
     )

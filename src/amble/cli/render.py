@@ -34,7 +34,7 @@ def render(
     """Draw a scene through its camera, or from above if it has none."""
     from amble.render import Renderer
     from amble.render.video import is_single_image
-    from amble.render.worlds import overview, surroundings, world_camera
+    from amble.render.worlds import overview, surroundings
     from amble.scene import Sequencer, World
     from amble.scene.project import SEQUENCE
 
@@ -52,11 +52,8 @@ def render(
         frames = 1 if is_single_image(output) else max(1, round(seconds * fps))
     environment, points = surroundings(world)
     renderer = Renderer(*pixels, taa, supersample=1 if taa else 2, environment=environment)
-    if camera is not None:
-        renderer.record(output, world, lambda: world_camera(world, camera), frames, fps, step=step)
-    else:
-        fixed = None if world.camera else overview(points, pixels[0] / pixels[1])
-        renderer.record(output, world, fixed, frames, fps, step=step)
+    eye = camera if camera or world.camera else overview(points, pixels[0] / pixels[1])
+    renderer.record(output, world, eye, frames, fps, step=step)
     print(f"Wrote {printable(output.absolute())}")
 
 

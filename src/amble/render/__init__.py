@@ -12,10 +12,18 @@ from amble.render.frame import Frame  # noqa: E402
 from amble.render.keypoints import COCO_KEYPOINTS, Keypoint, KeypointSet  # noqa: E402
 from amble.render.labels import Labels, Visibility  # noqa: E402
 from amble.render.renderer import Renderer  # noqa: E402
-from amble.render.subjects import Characters, Environment, Light, Lines, Placed  # noqa: E402
+from amble.render.subjects import (  # noqa: E402
+    Actors,
+    Characters,
+    Environment,
+    Light,
+    Lines,
+    Placed,
+)
 
 __all__ = [
     "COCO_KEYPOINTS",
+    "Actors",
     "Camera",
     "Characters",
     "CocoWriter",

@@ -13,12 +13,14 @@ from amble.errors import InvalidValueError
 from amble.geometry import compose, normalize
 from amble.render.debug import skeleton_lines
 from amble.render.evaluator.evaluator import DeviceEvaluator, DevicePalettes
-from amble.render.subjects import Characters, Light, Lines, Placed
+from amble.render.subjects import Actors, Characters, Light, Lines, Placed
+from amble.render.worlds import world_light
 from amble.runtime import Animator, Attachment, Hitboxes, Poses
 from amble.runtime.poses import placement_matrices
+from amble.scene import World
 from amble.support.arrays import Bools, Floats, Ints, checked
 
-Subject: TypeAlias = Animator | Characters | Model | Placed | Light | Lines
+Subject: TypeAlias = World | Actors | Animator | Characters | Model | Placed | Light | Lines
 Subjects: TypeAlias = Subject | Iterable[Subject]
 
 
@@ -64,10 +66,15 @@ class Gathered:
     batches: list[Batch] = field(default_factory=list)
     lights: list[Light] = field(default_factory=list)
     lines: list[Lines] = field(default_factory=list)
+    worlds: list[World] = field(default_factory=list)
     next_id: int = 0
 
     def add(self, subject: Subject) -> None:
         match subject:
+            case World():
+                self._add_actors(Actors(subject))
+            case Actors():
+                self._add_actors(subject)
             case Animator():
                 self._add_characters(Characters(subject))
             case Characters():
@@ -82,14 +89,33 @@ class Gathered:
                 self.lines.append(subject)
             case _:
                 raise InvalidValueError(
-                    f"cannot draw {subject!r:.60}; give a list of Animator, Characters, Model, "
-                    "Placed, Light and Lines"
+                    f"cannot draw {subject!r:.60}; give a list of World, Actors, Animator, "
+                    "Characters, Model, Placed, Light and Lines"
                 )
 
     def _evaluate(self, animator: Animator) -> Poses:
         if animator not in self.poses:
             self.poses[animator] = animator.evaluate(out=self.spare.get(animator))
         return self.poses[animator]
+
+    def _add_actors(self, actors: Actors) -> None:
+        world, first = actors.world, self.next_id
+        if not isinstance(world, World):
+            raise InvalidValueError(f"Actors takes a World, not {world!r:.60}")
+        figures, props, lamps = world.present()
+        for animator, poses, places, tints, shown in figures:
+            looks = Characters(animator, tint=tints, ids=first + places, visible=shown, poses=poses)
+            looks.dual_quaternion, looks.skeleton = actors.dual_quaternion, actors.skeleton
+            self._add_characters(looks)
+        for model, matrices, places, tints, shown in props:
+            ids = first + places if actors.prop_ids else np.full(len(places), -1)
+            still, key = np.zeros(len(places), np.int64), (world, model)
+            self.batches.append(Batch(key, model, matrices, None, shown, still, ids, tints))
+        self.lights += map(world_light, lamps)
+        if actors.colliders:
+            self.lines.append(Lines(world.outlines(), (0.1, 1.0, 0.3), on_top=True))
+        self.worlds.append(world)
+        self.next_id = first + len(world.actors)
 
     def _add_characters(self, characters: Characters) -> None:
         animator = characters.animator
@@ -185,10 +211,10 @@ def gather(subjects: Subjects, spare: dict[Animator, Poses]) -> Gathered:
 
 
 def step_all(subjects: Subjects, seconds: float) -> None:
-    """Step each animator among `subjects` once."""
-    moving = (each.animator if isinstance(each, Characters) else each for each in listed(subjects))
-    for animator in dict.fromkeys(each for each in moving if isinstance(each, Animator)):
-        animator.step(seconds)
+    """Step each world and animator among `subjects` once."""
+    inner = (getattr(each, "world", getattr(each, "animator", each)) for each in listed(subjects))
+    for each in dict.fromkeys(each for each in inner if isinstance(each, World | Animator)):
+        each.step(seconds)
 
 
 def per_row(

@@ -1,7 +1,7 @@
 """The renderer: gathers its inputs, skins them once, and draws them for each camera."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import overload
+from typing import NoReturn, TypeAlias, overload
 
 import numpy as np
 import wgpu
@@ -22,6 +22,7 @@ from amble.render.pipelines import pipelines_for
 from amble.render.subjects import Environment
 from amble.render.video import open_video
 from amble.render.view import View
+from amble.render.worlds import world_camera
 from amble.runtime import Animator, Poses
 from amble.support.arrays import Floats, number, whole_number
 from amble.support.files import PathLike
@@ -29,6 +30,9 @@ from amble.support.progress import progress
 
 # The shaders' stand-in for the sky's depth is beyond this.
 _SKY_DEPTH = 1e29
+
+Eye: TypeAlias = Camera | str | None
+"""A camera, or the id of one in the world that is drawn, or None for the one that looks there."""
 
 
 class Renderer:
@@ -59,6 +63,8 @@ class Renderer:
         self._histories: dict[Hashable, History] = {}
         self._poses: dict[Animator, Poses] = {}
         self._views: list[View] = []
+        self._jumps: list[tuple[object, int]] = []
+        self._shots: dict[int, object] = {}
         self.resize(width, height)
         with self._gpu.guarded():
             self._pipelines = pipelines_for(self._gpu)
@@ -91,15 +97,18 @@ class Renderer:
         self._histories, self._views = {}, []
 
     @overload
-    def render(self, subjects: Subjects, camera: Camera) -> Frame: ...
+    def render(self, subjects: Subjects, camera: Eye = None) -> Frame: ...  # type: ignore[overload-overlap]
     @overload
-    def render(self, subjects: Subjects, camera: Sequence[Camera]) -> list[Frame]: ...
-    def render(self, subjects: Subjects, camera: Camera | Sequence[Camera]) -> Frame | list[Frame]:
+    def render(self, subjects: Subjects, camera: Sequence[Eye]) -> list[Frame]: ...
+    def render(self, subjects: Subjects, camera: Eye | Sequence[Eye] = None) -> Frame | list[Frame]:
         """A frame for the camera, or one for each in a list.
 
+        In a world, a camera may be an actor's id, and by default is the world's own.
         A camera's motion is measured from the one that had its place in the list last time.
         """
-        cameras, gathered = _still(camera), gather(subjects, self._poses)
+        several = isinstance(camera, Sequence) and not isinstance(camera, str)
+        gathered = gather(subjects, self._poses)
+        cameras = self._aim(list(camera) if several else [camera], gathered)  # type: ignore[arg-type, list-item]
         figures, frames = figures_of(gathered.batches), []
         with self._gpu.guarded():
             for view, each in zip(self._draw(gathered, cameras, labels=True), cameras, strict=True):
@@ -114,14 +123,15 @@ class Renderer:
                     figures,
                 )
                 frames.append(frame)
-        return frames[0] if isinstance(camera, Camera) else frames
+        return frames if several else frames[0]
 
-    def draw(self, subjects: Subjects, camera: Camera) -> wgpu.GPUTexture:
+    def draw(self, subjects: Subjects, camera: Eye = None) -> wgpu.GPUTexture:
         """The picture alone, left on the device: rgba8unorm with sRGB values.
 
         It is the same texture each time, until `resize` or `cut`.
         """
-        cameras, gathered = _still([camera]), gather(subjects, self._poses)
+        gathered = gather(subjects, self._poses)
+        cameras = self._aim([camera], gathered)
         with self._gpu.guarded():
             return self._draw(gathered, cameras, labels=False)[0].color.texture
 
@@ -129,7 +139,7 @@ class Renderer:
         self,
         path: PathLike,
         subjects: Subjects,
-        camera: Camera | Callable[[], Camera],
+        camera: Eye | Callable[[], Eye],
         frames: int,
         fps: float = 25.0,
         *,
@@ -137,8 +147,8 @@ class Renderer:
     ) -> None:
         """Stream frames to a .gif, an .mp4, or images named like "frame_####.png".
 
-        Between frames it calls `step(1 / fps)`, which by default steps every animator. An image
-        whose name has no # gets the last frame.
+        Between frames it calls `step(1 / fps)`, which by default steps every world and animator.
+        An image whose name has no # gets the last frame.
         """
         frames = whole_number(frames, "frames", minimum=1)
         fps, drawn = number(fps, "fps", minimum=0, above=True), listed(subjects)
@@ -153,6 +163,24 @@ class Renderer:
                     with self._gpu.guarded():
                         video.add(self._gpu.read(self._views[0].color, np.uint8, 4))
                 report(frame + 1)
+
+    def _aim(self, eyes: list[Eye], gathered: Gathered) -> list[Camera]:
+        """The cameras as they stand. What has jumped since the last frame is forgotten."""
+        world, cameras, shots = next(iter(gathered.worlds), None), [], {}
+        for place, eye in enumerate(eyes):
+            if isinstance(eye, str | None) and world is not None:
+                cameras.append(world_camera(world, eye))
+                shots[place] = world._shot(eye)
+            else:
+                cameras.append(eye.still() if isinstance(eye, Camera) else _not_a_camera(eye))
+        jumps: list[tuple[object, int]] = [(each, each.cuts) for each in gathered.worlds]
+        if jumped := jumps != self._jumps:
+            self._histories = {}
+        for place, view in enumerate(self._views):
+            if jumped or shots.get(place) != self._shots.get(place):
+                view.forget()
+        self._jumps, self._shots = jumps, shots
+        return cameras or _not_a_camera(eyes)
 
     def _draw(self, gathered: Gathered, cameras: list[Camera], *, labels: bool) -> list[View]:
         lighting, lines = Lighting(self.environment, gathered.lights), line_records(gathered.lines)
@@ -195,13 +223,10 @@ class Renderer:
         return tracked
 
 
-def _still(camera: Camera | Sequence[Camera]) -> list[Camera]:
-    cameras = list(camera) if isinstance(camera, Sequence) else [camera]
-    if not cameras or not all(isinstance(each, Camera) for each in cameras):
-        raise InvalidValueError(
-            f"expected a Camera or a list of them, not {camera!r:.60}; try Camera.look_at"
-        )
-    return [each.still() for each in cameras]
+def _not_a_camera(given: object) -> NoReturn:
+    raise InvalidValueError(
+        f"expected a Camera or a list of them, not {given!r:.60}; try Camera.look_at"
+    )
 
 
 def _world_boxes(batch: Batch, history: History) -> Floats:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from amble.assets import Model, Pose
 from amble.render.evaluator.evaluator import DeviceEvaluator
 from amble.runtime import Animator, Hitboxes, Poses
+from amble.scene import World
 
 
 @dataclass(eq=False)
@@ -33,6 +34,23 @@ class Characters:
     """Draw these, and do not call `evaluate`."""
     evaluator: DeviceEvaluator | None = None
     """Pose them on the device."""
+
+
+@dataclass(eq=False)
+class Actors:
+    """A world's actors and lights, with choices about how they look.
+
+    Their ids are places in `world.actors`, counted on from whatever is listed before.
+    """
+
+    world: World
+    _: KW_ONLY
+    prop_ids: bool = False
+    """Give ids to rigid actors too, and not only to characters."""
+    dual_quaternion: bool = False
+    skeleton: bool = False
+    colliders: bool = False
+    """Draw authored shapes and hitboxes over the picture."""
 
 
 @dataclass(eq=False)

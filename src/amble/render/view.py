@@ -52,6 +52,11 @@ class View:
     def _histories(self) -> list[list[wgpu.GPUTextureView]]:
         return [[self._gpu.target(self._size, format) for format in HISTORY] for _ in range(2)]
 
+    def forget(self) -> None:
+        """Start afresh, as if no frame had been drawn."""
+        self._previous, self._frames = None, 0
+        vars(self).pop("_histories", None)
+
     def draw(
         self,
         encoder: wgpu.GPUCommandEncoder,

@@ -1,7 +1,6 @@
-"""A world as the subjects and cameras that a renderer takes."""
+"""A world as the lights, cameras and surroundings that a renderer takes."""
 
 import math
-from collections.abc import Hashable, Iterator
 from itertools import product
 
 import numpy as np
@@ -9,31 +8,19 @@ import numpy as np
 from amble.geometry import normalize
 from amble.geometry.matrices import transform_points
 from amble.render.camera import Camera
-from amble.render.subjects import Characters, Environment, Light, Placed
+from amble.render.subjects import Environment, Light
 from amble.scene import World
+from amble.scene.display import Lamp
 from amble.support.arrays import Floats
 
 
-def world_subjects(
-    world: World, *, prop_ids: bool = False
-) -> Iterator[tuple[Hashable, Characters | Placed | Light]]:
-    """All that a world shows, each with a key that is the same from frame to frame.
-
-    Ids are places in `world.actors`. Rigid things get -1, unless `prop_ids` is set.
-    """
-    figures, props, lamps = world.present()
-    for animator, poses, actors, tints, shown in figures:
-        if animator.model.parts:
-            yield animator, Characters(animator, tint=tints, ids=actors, visible=shown, poses=poses)
-    for model, matrices, actors, tints, shown in props:
-        ids = actors[shown] if prop_ids else -1
-        # Motion is tracked row by row, so other rows are another batch.
-        key = world, model, shown.tobytes()
-        yield key, Placed(model, matrices=matrices[shown], tint=tints[shown], ids=ids)
-    for light, matrix in lamps:
-        if (direction := -matrix[:3, 2]).any():
-            fields = {name: getattr(light, name) for name in light.__struct_fields__}
-            yield None, Light(position=matrix[:3, 3], direction=direction, **fields)
+def world_light(lamp: Lamp) -> Light:
+    """One of a world's lights as it stands."""
+    light, matrix = lamp
+    fields = {name: getattr(light, name) for name in light.__struct_fields__}
+    # An actor that is scaled to nothing points nowhere.
+    direction = -matrix[:3, 2] if matrix[:3, 2].any() else (0, 0, -1)
+    return Light(position=matrix[:3, 3], direction=direction, **fields)
 
 
 def world_camera(world: World, camera: str | None = None) -> Camera:

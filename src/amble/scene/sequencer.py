@@ -66,6 +66,7 @@ class Sequencer:
     def seek(self, time: float) -> None:
         """Jump to a time, which clamps. It reports no events."""
         self._world.go_to(min(max(number(time, "time"), 0), self.duration), skip=True)
+        self._world.cuts += 1
 
     def step(self, dt: float) -> list[WorldEvent]:
         """Play on by `dt` seconds and give the events passed, or go back if it is negative."""
@@ -162,6 +163,13 @@ class _Directed(World):
 
     def view(self, camera: str | None = None) -> View:
         return self._blended(self._shots(self.time)) if camera is None else super().view(camera)
+
+    def _shot(self, camera: str | None) -> object:
+        return (
+            [each for each in self._shots(self.time) if not each.blend]
+            if camera is None
+            else camera
+        )
 
     def _blended(self, shots: list[Shot]) -> View:
         """The view of the last of `shots`, which may still be on its way from the one before."""

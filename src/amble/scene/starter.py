@@ -57,6 +57,8 @@ def new_project(folder: PathLike) -> Project:
     for furnish in (_add_level, _add_furniture, _add_navigation, _add_people):
         furnish(scene)
     scene.save()
+    for plan in scene.navigation():
+        plan.bake()
     _intro().save(root / "intro.sequence.json")
     return project
 

@@ -48,6 +48,8 @@ class World:
     rate: float
     ticks: int
     """How many have run. They lead the clock by less than one, and display is mixed back to it."""
+    cuts: int
+    """Rises when it jumps in time, so that a renderer can tell that from a movement."""
     findings: list[Finding]
     camera: str | None
     """The camera that `view` gives by default. At first, the scene's first shown one."""
@@ -69,6 +71,7 @@ class World:
         self.rate = number(rate, "rate", minimum=0, above=True)
         self._hydration, self._layout = hydration, hydration.layout
         self.findings, self.ticks, self._clock = hydration.findings, 0, 0.0
+        self.cuts = 0
         self._blocked = any(each.blocking for each in self.findings)
         self._casts = cast_actors(hydration)
         self._stage = Stage(self._layout, self._casts)
@@ -196,6 +199,10 @@ class World:
         """A camera and where it is, as displayed."""
         return self._display.view(self.camera if camera is None else camera, self.matrices)
 
+    def _shot(self, camera: str | None) -> object:
+        """What changes when `view(camera)` cuts from one camera to another."""
+        return self.camera if camera is None else camera
+
     @cached_property
     def _plans(self) -> dict[str, NavPlan]:
         return {str(plan.actor): plan for plan in plans_for(self._hydration)}
@@ -245,6 +252,7 @@ class World:
         self._stage.reset(saved.changed)
         self._stage.reach(self.ticks / self.rate)
         self._display.forget()
+        self.cuts += 1
 
     def __repr__(self) -> str:
         return f"<World of {self._layout.path}: {len(self.actors)} actors at {self.time:.2f} s>"
