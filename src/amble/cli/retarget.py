@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 import typer
 
 from amble import motion
@@ -12,17 +11,9 @@ from amble.cli.loading import add_clips, motions
 from amble.cli.output import printable, report
 from amble.errors import AmbleError, FormatError
 from amble.formats import load, save
-from amble.support.documents import decode_document
+from amble.motion.tables import RetargetTable
 from amble.support.files import read_bytes
 from amble.support.progress import progress
-
-
-class _Table(msgspec.Struct, forbid_unknown_fields=True):
-    format: str = "amble-retarget-table"
-    version: int = 1
-    source_table: dict[str, str] = {}
-    target_table: dict[str, str] = {}
-    joints: dict[str, str] = {}
 
 
 def retarget(
@@ -46,7 +37,7 @@ def retarget(
     plant_feet: Annotated[bool, typer.Option(help="Keep planted feet from sliding.")] = True,
 ) -> None:
     """Put motions on a character. A bad file is reported, and the rest go on."""
-    tables = _read_table(table) if table else _Table()
+    tables = RetargetTable.from_json(read_bytes(table), str(table)) if table else RetargetTable()
     character = load(onto)
     _check_target(character, f"{onto} with {table}" if table else str(onto), tables)
     folder = output.is_dir() or not output.suffix
@@ -78,13 +69,7 @@ def retarget(
         raise typer.Exit(1)
 
 
-def _read_table(file: Path) -> _Table:
-    kind = _Table()
-    data = read_bytes(file)
-    return decode_document(data, _Table, str(file), format=kind.format, version=kind.version)
-
-
-def _check_target(character: Model, place: str, tables: _Table) -> None:
+def _check_target(character: Model, place: str, tables: RetargetTable) -> None:
     """Refuse a character that no motion could go on, once and before any work."""
     try:
         if not tables.joints:
@@ -96,7 +81,12 @@ def _check_target(character: Model, place: str, tables: _Table) -> None:
 
 
 def _clips(
-    file: Path, names: list[str] | None, character: Model, tables: _Table, *, plant_feet: bool
+    file: Path,
+    names: list[str] | None,
+    character: Model,
+    tables: RetargetTable,
+    *,
+    plant_feet: bool,
 ) -> list[Clip]:
     source = load(file)
     if names:
