@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +25,8 @@ from amble.runtime.rows import RowNumbers, Where, select
 from amble.runtime.shapes import Box, Capsule, Shape, Solid, Sphere, cast_solids, sweep
 from amble.runtime.state import State
 from amble.support.arrays import Floats, Ints
+
+Between: TypeAlias = tuple[bytes, bytes, float]
 
 
 class Hitboxes:
@@ -72,13 +75,14 @@ class Hitboxes:
         radius: ArrayLike = 0.0,
         ignore: ArrayLike | None = None,
         poses: Poses | None = None,
-        between: tuple[bytes, bytes, float] | None = None,
+        between: Between | None = None,
     ) -> Hits:
         """The first hitbox that each of K rays meets, or with a `radius` each swept sphere.
 
         `ignore` is a row, or one for each ray, with -1 for nobody. The characters are taken as they
         are now, or in `poses`, or `between` two snapshots at a share of the way from the first.
-        Without `poses`, only those near a ray are posed. It changes no state.
+        Only those at `where` can be hit, and without `poses` only those near a ray are posed.
+        It changes no state.
         """
         batch = rays(origins, directions, max_distance)
         radii, ignored = sweep(batch, radius, ignore)
@@ -89,6 +93,9 @@ class Hitboxes:
         else:
             near = exclusive(lambda _: self._near(between, batch, radii, ignored))
             rows, frames = near(self.animator)
+        if where is not None:
+            kept = np.isin(rows, select(where, self.animator.count))
+            rows, frames = rows[kept], frames[kept]
         # Both ways, the extra last entry lets -1 stand for nobody.
         places, characters = np.searchsorted(rows, ignored), np.append(rows, -1)
         places[characters[places] != ignored] = -1
@@ -117,7 +124,7 @@ class Hitboxes:
 
     def _near(
         self,
-        between: tuple[bytes, bytes, float] | None,
+        between: Between | None,
         batch: Floats,
         radii: Floats,
         ignored: Ints,
@@ -129,7 +136,7 @@ class Hitboxes:
         rows = np.flatnonzero(_native.near_rays(balls, batch, radii, ignored))
         return rows, self._blended(first, second, rows, shares[rows])
 
-    def _moment(self, between: tuple[bytes, bytes, float] | None) -> tuple[State, State, Floats]:
+    def _moment(self, between: Between | None) -> tuple[State, State, Floats]:
         """Two states, and (N,) how far each character is from the first to the second."""
         if between is None:
             return self.animator._state, self.animator._state, np.zeros(self.animator.count)
