@@ -76,6 +76,7 @@ class Hitboxes:
         ignore: ArrayLike | None = None,
         poses: Poses | None = None,
         between: Between | None = None,
+        where: Where = None,
     ) -> Hits:
         """The first hitbox that each of K rays meets, or with a `radius` each swept sphere.
 
