@@ -1,5 +1,6 @@
 """`amble render`: a picture or a video of a scene or a sequence."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,6 +41,7 @@ def render(
 
     pixels = parse_size(size)
     sequence = path if path.name.endswith(SEQUENCE) else sequence
+    step: Callable[[float], object]
     if sequence is None:
         world = World(_scene(path))
         world.step(time)

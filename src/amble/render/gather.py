@@ -113,7 +113,7 @@ class Gathered:
             self.batches.append(Batch(key, model, matrices, None, shown, still, ids, tints))
         self.lights += map(world_light, lamps)
         if actors.colliders:
-            self.lines.append(Lines(world.outlines(), (0.1, 1.0, 0.3), on_top=True))
+            self.lines.append(Lines(world.outlines(), (0.1, 1.0, 0.3), 1, on_top=True))
         self.worlds.append(world)
         self.next_id = first + len(world.actors)
 

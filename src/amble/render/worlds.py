@@ -39,7 +39,7 @@ def surroundings(world: World) -> tuple[Environment, Floats]:
     figures, props, _ = world.present()
     placed = [(each.model, each.matrices[each.shown]) for each in props]
     placed += [(each.animator.model, each.poses.world_matrices[each.shown]) for each in figures]
-    clouds = [np.empty((0, 3))]
+    clouds: list[Floats] = [np.empty((0, 3))]
     for model, matrices in placed:
         if len(vertices := model.vertices()):
             corners = list(product(*zip(vertices.min(axis=0), vertices.max(axis=0), strict=True)))

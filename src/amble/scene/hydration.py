@@ -63,7 +63,7 @@ class Hydration:
         self.findings = [replace(each, scene=layout.path) for each in layout.findings]
         self._faults: list[Finding] = []
         self._upright = _keeps_shape(layout.matrices).tolist()
-        self.in_range = (np.abs(layout.matrices) <= _FARTHEST).all(axis=(1, 2)).tolist()
+        self.in_range: list[bool] = np.all(abs(layout.matrices) <= _FARTHEST, (1, 2)).tolist()
         self._moving = layout.moving.tolist()
         for place, actor in enumerate(layout.actors):
             self._add(place, actor)

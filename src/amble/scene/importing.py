@@ -31,7 +31,7 @@ class Importer:
         self.unreadable: dict[str, str] = {}
         """By source, why its manifest cannot be read."""
         self._digests: dict[str, str] = {}
-        present, orphans = set(self.sources), {}
+        present, orphans = set(self.sources), dict[str, Manifest]()
         for source in (each.removesuffix(SUFFIX) for each in files if each.endswith(SUFFIX)):
             try:
                 manifest = Manifest.load(project.locate(source + SUFFIX))

@@ -125,7 +125,7 @@ def overridden(
     actors: dict[str, Actor], overrides: Iterable[Override]
 ) -> tuple[dict[str, Actor], list[tuple[Override, Finding]]]:
     """A prefab's actors with `overrides` applied, and those that were rejected."""
-    result, rejected = dict(actors), []
+    result, rejected = dict(actors), list[tuple[Override, Finding]]()
     bases: dict[str, Actor] = {}
     for override in in_order(overrides):
         try:

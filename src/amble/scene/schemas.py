@@ -1,4 +1,4 @@
-"""The JSON Schemas of the files that people edit. `python -m amble.scene.schemas DIR` writes them."""
+"""JSON Schemas of the files that people edit. `python -m amble.scene.schemas DIR` writes them."""
 
 import sys
 from pathlib import Path

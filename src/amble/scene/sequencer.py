@@ -1,6 +1,7 @@
 """Plays a sequence in a world of its own."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -39,15 +40,21 @@ class Sequencer:
     duration: float
 
     def __init__(
-        self, scene: Scene | PathLike, sequence: Sequence | PathLike, rate: float = 60.0
+        self,
+        scene: Scene | PathLike,
+        sequence: Sequence | PathLike,
+        rate: float = 60.0,
+        *,
+        setup: Callable[[World], object] | None = None,
     ) -> None:
+        """`setup` is given the world before it first runs, which is the time to add modifiers."""
         source = "the sequence" if isinstance(sequence, Sequence) else str(sequence)
         sequence = sequence if isinstance(sequence, Sequence) else Sequence.load(sequence)
         hydration = hydrated(scene)
         refuse(hydration.findings)
         self._timeline = Timeline(hydration, sequence, source)
         refuse(self._timeline.findings)
-        self.world = self._world = _Directed(hydration, self._timeline, rate)
+        self.world = self._world = _Directed(hydration, self._timeline, rate, setup)
         self.duration = self._timeline.duration
 
     @property
@@ -86,12 +93,20 @@ class Sequencer:
 class _Directed(World):
     """A world whose every tick ends with the tracks being applied."""
 
-    def __init__(self, hydration: Hydration, timeline: Timeline, rate: float) -> None:
+    def __init__(
+        self,
+        hydration: Hydration,
+        timeline: Timeline,
+        rate: float,
+        setup: Callable[[World], object] | None,
+    ) -> None:
         self._timeline = timeline
         layers = _add_lanes(hydration, timeline)
         self._start(hydration, rate)
         for cast in self._casts:
             cast.own_layers = layers.get(hydration.roles[int(cast.actors[0])], math.inf)
+        if setup is not None:
+            setup(self)
         self._first_camera = self.camera
         self._direct()
         self._set_out()
@@ -119,7 +134,6 @@ class _Directed(World):
         super()._tick(walkers, reports)
         self._direct()
         if self.ticks % self._spacing == 0 and self.ticks not in self._checkpoints:
-            self._clock = float(self.ticks)
             self._checkpoints[self.ticks] = self.snapshot()
             if len(self._checkpoints) > _MOST_CHECKPOINTS:
                 self._spacing *= 2
@@ -165,11 +179,7 @@ class _Directed(World):
         return self._blended(self._shots(self.time)) if camera is None else super().view(camera)
 
     def _shot(self, camera: str | None) -> object:
-        return (
-            [each for each in self._shots(self.time) if not each.blend]
-            if camera is None
-            else camera
-        )
+        return camera or [each for each in self._shots(self.time) if not each.blend]
 
     def _blended(self, shots: list[Shot]) -> View:
         """The view of the last of `shots`, which may still be on its way from the one before."""

@@ -1,10 +1,11 @@
 """Static mesh actors: parts of files in which nothing moves."""
 
 from amble.errors import AmbleError
+from amble.scene.asset import Asset
 from amble.scene.components import Slot, StaticMesh
 from amble.scene.findings import Finding
 from amble.scene.manifest import Manifest
-from amble.scene.records import ONE, ZERO
+from amble.scene.records import ONE, ZERO, Vector
 from amble.scene.sources import Piece, Sources
 from amble.scene.transforms import local_matrices
 
@@ -22,8 +23,7 @@ def why_not_static(manifest: Manifest, part: str) -> str | None:
 def hydrate(mesh: StaticMesh, sources: Sources, findings: list[Finding]) -> list[Piece]:
     """What the slots show. One that would freeze a character is dropped, and reported."""
     # Parts of one file that sit together are drawn as one model.
-    groups: dict[tuple[object, ...], list[Slot]] = {}
-    assets = {}
+    groups: dict[tuple[Asset, int, Vector, Vector, Vector], list[Slot]] = {}
     for place, slot in enumerate(mesh.slots):
         if (asset := sources.asset(slot, findings)) is None:
             continue
@@ -41,10 +41,9 @@ def hydrate(mesh: StaticMesh, sources: Sources, findings: list[Finding]) -> list
         if slot.visible:
             key = (asset, scene, slot.position, slot.rotation, slot.scale)
             groups.setdefault(key, []).append(slot)
-            assets[key] = asset
     return [
         Piece(
-            assets[key].piece(tuple(slot.part for slot in slots)),
+            key[0].piece(tuple(slot.part for slot in slots)),
             None if key[2:] == (ZERO, ZERO, ONE) else local_matrices(slots[:1])[0],
             mesh.tint,
             mesh.collider,

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from amble import _native
@@ -14,10 +15,12 @@ from amble.errors import AmbleError, InvalidValueError, unknown_name
 from amble.navigation import Crowd, NavMesh
 from amble.runtime import Animator
 from amble.runtime.events import Events
+from amble.runtime.rays import per_ray, rays
 from amble.scene import snapshot
 from amble.scene.actor import Actor
 from amble.scene.agents import Walkers, walkers_for
 from amble.scene.casting import cast_actors
+from amble.scene.colliders import Colliders, WorldHits
 from amble.scene.display import Display, Presentation, View
 from amble.scene.events import WorldEvents
 from amble.scene.findings import Finding, refuse
@@ -76,6 +79,7 @@ class World:
         self._casts = cast_actors(hydration)
         self._stage = Stage(self._layout, self._casts)
         self._display = Display(hydration, self._stage)
+        self._colliders = Colliders(hydration, self._stage)
         shown = (name for name, each in hydration.cameras.items() if self._stage.shown[each.actor])
         self.camera = next(shown, None)
         self._meshes: dict[NavPlan, NavMesh] = {}
@@ -129,14 +133,44 @@ class World:
         place = self.index(actor)
         for field in fields.keys() - LIVE_FIELDS:
             raise unknown_name("field that a running world can change", field, LIVE_FIELDS)
-        old = self._stage.actor(place)
-        changed = with_fields(old, fields)
-        if (changed.light is None, changed.camera is None) != (
-            old.light is None,
-            old.camera is None,
-        ):
+        changed = with_fields(self._stage.actor(place), fields)
+        if changed.components.keys() != self.actors[place].components.keys():
             raise InvalidValueError(f"actor {actor!r} cannot gain or lose a component as it runs")
+        if changed.moves and "scale" in fields and not 0 < min(changed.scale) == max(changed.scale):
+            raise InvalidValueError(f"actor {actor!r} is a character, so it must be scaled evenly")
         self._stage.update(place, changed, fields)
+
+    def cast(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: ArrayLike = math.inf,
+        *,
+        ignore: str | ArrayLike | None = None,
+        colliders: bool = True,
+        hitboxes: bool = True,
+    ) -> WorldHits:
+        """The first thing that each of K rays meets at the latest tick. It changes no state.
+
+        Rays pass through the shapes and hitboxes of `ignore`: an id, or places in `actors` (K,).
+        """
+        batch = rays(origins, directions, max_distance)
+        places = self.index(ignore) if isinstance(ignore, str) else -1 if ignore is None else ignore
+        ignored = per_ray(places, "ignore", len(batch), np.int64)
+        return self._colliders.cast(batch, ignored, colliders=colliders, hitboxes=hitboxes)
+
+    def cast_ground(
+        self, origins: Floats, directions: Floats, max_distances: Floats, /
+    ) -> tuple[Floats, Floats]:
+        """Distances and normals to what no character carries, for `FootPlacement(world)`."""
+        batch = rays(origins, directions, max_distances)
+        nobody = np.full(len(batch), -1)
+        hits = self._colliders.cast(batch, nobody, colliders=True, hitboxes=False, moving=False)
+        return hits.distances, hits.normals
+
+    def outlines(self) -> Floats:
+        """(K, 2, 3) segments in world space that draw the shown shapes and hitboxes."""
+        return self._colliders.outlines()
 
     @property
     def time(self) -> float:
@@ -172,6 +206,7 @@ class World:
             stepped = zip(each.casts, each.tick(self.ticks, self.rate), strict=True)
             reports += [(start, cast, events) for cast, events in stepped]
         self.ticks += 1
+        self._clock = float(self.ticks)
         if self._stage.has_entrances:
             self._stage.reach(self.ticks / self.rate)
         if self._stage.riders:
@@ -229,17 +264,22 @@ class World:
         return [*self._set_out(), *(cast.animator for cast in self._free)]
 
     def snapshot(self) -> bytes:
-        """The whole state: the clock, every animator and agent, and all that `update` has changed."""
+        """The whole state: the clock, the animators, the agents, and what `update` changed."""
         changed = dict(sorted(self._stage.changed.items()))
         parts = [each.snapshot() for each in self._parts()]
-        saved = snapshot.Saved(self.ticks, self._clock, self.camera, changed, parts)
-        return snapshot.pack(saved, self._fingerprint)
+        clock = self.ticks, self._clock
+        return snapshot.pack(snapshot.Saved(self._fingerprint, *clock, self.camera, changed, parts))
 
     def restore(self, data: bytes) -> None:
         """Go back to a snapshot of a world of the same scene. A failure changes nothing."""
         saved, parts = snapshot.unpack(data, self._fingerprint), self._parts()
         if len(saved.parts) != len(parts):
             raise InvalidValueError("the snapshot comes from a world with other animators")
+        for place, actor in saved.changed.items():
+            live = {field: getattr(actor, field) for field in LIVE_FIELDS}
+            own = self.actors[place] if place < len(self.actors) else Actor("")
+            if replace(own, **live) != actor or own.components.keys() != actor.components.keys():
+                raise snapshot.ENVELOPE.damaged(f"its actor {actor.id!r} is not the scene's")
         undo = [each.snapshot() for each in parts[:-1]]
         for place, (part, state) in enumerate(zip(parts, saved.parts, strict=True)):
             try:
