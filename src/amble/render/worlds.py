@@ -52,7 +52,7 @@ def surroundings(world: World) -> tuple[Environment, Floats]:
 def environment_around(points: Floats) -> Environment:
     """The ground lies just under `points` (K, 3), with tiles in proportion to them."""
     size = float(np.ptp(points, axis=0).max()) or 1.0
-    return Environment(ground=float(points[:, 1].min()), scale=2.0 ** round(math.log2(size / 12)))
+    return Environment(ground=float(points[:, 1].min()), scale=2.0 ** round(math.log2(size / 20)))
 
 
 def overview(points: Floats, aspect: float) -> Camera:

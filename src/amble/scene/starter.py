@@ -1,6 +1,7 @@
 """The project that `amble new` makes: a courtyard with a terrace, a lookout and some people."""
 
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,6 +16,7 @@ from amble.scene.components import (
     Animation,
     Brush,
     Camera,
+    Hitboxes,
     Light,
     NavBounds,
     NavLink,
@@ -30,10 +32,12 @@ from amble.scene.sequence import ClipTrack, Cue, EventTrack, Sequence, Strip, Tr
 from amble.support.files import PathLike
 
 _PERSON, _TREE = "assets/mannequin.glb", "assets/tree.glb"
+_VISITOR = "assets/visitor.glb"
+_EYE, _GAZE = (7.4, 4.3, 13.4), (-11.5, 28.5, 0)
 _CONTROLLER, _BENCH = "assets/locomotion.controller.json", "assets/bench.prefab.json"
 
-_PAVING, _STONE, _BRICK = (0.56, 0.50, 0.42), (0.68, 0.64, 0.57), (0.50, 0.22, 0.13)
-_LAWN, _WOOD, _IRON = (0.20, 0.33, 0.09), (0.38, 0.20, 0.08), (0.05, 0.06, 0.07)
+_PAVING, _STONE, _BRICK = (0.46, 0.36, 0.24), (0.56, 0.50, 0.41), (0.42, 0.15, 0.08)
+_LAWN, _WOOD, _IRON = (0.13, 0.26, 0.05), (0.38, 0.20, 0.08), (0.05, 0.06, 0.07)
 
 
 def new_project(folder: PathLike) -> Project:
@@ -50,11 +54,13 @@ def new_project(folder: PathLike) -> Project:
         raise FormatError(f"{folder}: cannot make a project there: {cause}") from None
     project = Project(root)
     save(mannequin(), root / _PERSON)
+    coat = park.dressed(shell=(0.55, 0.36, 0.25), shirt=(0.05, 0.25, 0.55), dark=(0.1, 0.09, 0.08))
+    save(coat, root / _VISITOR)
     save(park.tree(), root / _TREE)
     _locomotion().save(root / _CONTROLLER)
     _bench(project).save()
     scene = Scene(project)
-    for furnish in (_add_level, _add_furniture, _add_navigation, _add_people):
+    for furnish in (_add_level, _add_furniture, _add_woods, _add_navigation, _add_people):
         furnish(scene)
     scene.save()
     for plan in scene.navigation():
@@ -76,8 +82,8 @@ def _locomotion() -> Controller:
 
 def _intro() -> Sequence:
     """The camera comes down to the host, who waves, jumps and waves again."""
-    glide = [Key(0, (8.2, 6.3, 13.2), "cubic"), Key(4, (2.2, 3.3, 4.6))]
-    turn = [Key(0, (-23, 31, 0), "cubic"), Key(4, (-11, 26, 0))]
+    glide = [Key(0, _EYE, "cubic"), Key(4, (1.2, 2.7, 3.6))]
+    turn = [Key(0, _GAZE, "cubic"), Key(4, (-6, 24, 0))]
     strips = Strip("Idle", 0, 2, fade_in=0.3), Strip("Jump", 1.7, fade_out=0.3)
     tracks = (
         TransformTrack("camera", Curve(tuple(glide)), Curve(tuple(turn))),
@@ -114,10 +120,11 @@ def _add_level(scene: Scene) -> None:
         (x * w, y, z * w) for y, w in ((0, 1.75), (1.2, 1.5)) for x in (-1, 1) for z in (-1, 1)
     ]
     scene.add(
-        Actor("camera", "Camera", None, (8.2, 6.3, 13.2), (-23, 31, 0), camera=Camera(36)),
-        Actor("sun", "Sun", rotation=(-48, -38, 0), light=Light("directional", (1, 0.93, 0.82))),
+        Actor("camera", "Camera", None, _EYE, _GAZE, camera=Camera(34)),
+        Actor("sun", "Sun", rotation=(-50, -48, 0), light=Light("directional", (1, 0.93, 0.82))),
         _block("Floor", (0, -0.15, 0), (14, 0.3, 11), _PAVING),
         _block("Wall", (0, 1.1, -5.35), (14, 2.2, 0.3), _BRICK),
+        _block("Coping", (0, 2.25, -5.35), (14.1, 0.1, 0.42), _STONE),
         _block("Terrace", (-3.5, 0.6, -3.4), (7, 1.2, 3.6), _STONE),
         _block("Lawn", (-4.9, 0.08, 3.4), (3.2, 0.16, 3.2), _LAWN),
         Actor("stairs", "Stairs", None, (-3.5, 0.6, -0.4), (0, 180, 0), primitive=stairs),
@@ -132,6 +139,20 @@ def _add_furniture(scene: Scene) -> None:
     scene.add(bench, replace(bench, id="green-bench", position=(6.2, 0, 0.6), rotation=(0, -90, 0)))
     for plank in ("green-bench/seat", "green-bench/back"):
         scene.set(plank, "primitive.color", (0.05, 0.22, 0.16))
+
+
+def _add_woods(scene: Scene) -> None:
+    """Scenery beyond the courtyard, where nobody walks."""
+    grass = Primitive("cylinder", (44, 0.2, 44), color=_LAWN, roughness=1, collider=False)
+    scene.add(
+        Actor("woods", "Woods"), Actor("meadow", "Meadow", "woods", (0, -0.2, 0), primitive=grass)
+    )
+    trees = [(-11, 1, 1.2), (-10, -4, 1.5), (-15, -3, 1.3), (-7, -9, 1.4), (-13, -11, 1.7)]
+    trees += [(-3, -12, 1.2), (0.5, -8.5, 1.5), (4.5, -10, 1.3), (9, -8, 1.6)]
+    for number, (x, z, size) in enumerate(trees, 1):
+        where = {"position": (x, -0.1, z), "rotation": (0, 40 * number, 0), "scale": (size,) * 3}
+        scene.place(_TREE, id=f"tree-{number}", name=f"Tree {number}", parent="woods", **where)
+        scene.set(f"tree-{number}", "static_mesh.collider", False)
 
 
 def _add_navigation(scene: Scene) -> None:
@@ -151,16 +172,19 @@ def _add_navigation(scene: Scene) -> None:
 
 def _add_people(scene: Scene) -> None:
     walks = Animation(_CONTROLLER)
-    people = {
+    people: dict[str, dict[str, Any]] = {
         "host": {"position": (-1.6, 1.2, -2.3), "rotation": (0, 25, 0)},
         "hero": {"position": (-1.2, 0, 2.2), "agent": Agent(("summit", "gate"), max_speed=1.8)},
         "visitors": {
-            "position": (2.6, 0, 1.6),
+            "position": (2.2, 0, 1.4),
+            "rotation": (0, -20, 0),
             "agent": Agent(("gate", "shade", "corner"), "random"),
-            "spawner": Spawner(4, radius=1.9),
+            "spawner": Spawner(4, radius=2.4),
         },
     }
     for name, fields in people.items():
-        animation = walks if "agent" in fields else Animation(clip="Wave")
-        scene.place(_PERSON, id=name, name=name.title(), animation=animation, **fields)
-    scene.set("visitors", "skinned_mesh.tint", (0.75, 0.85, 1.0))
+        animation = walks if "agent" in fields else Animation(clip="Wave", phase=0.4)
+        model = _VISITOR if "spawner" in fields else _PERSON
+        scene.place(model, id=name, name=name.title(), animation=animation, **fields)
+    for name in ("host", "hero"):
+        scene.update(name, hitboxes=Hitboxes())
