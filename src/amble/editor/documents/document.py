@@ -30,7 +30,7 @@ class Document(Generic[Value]):
         self.kind, self.file, self.path = kind, file, path
         self.disk: bytes | None = None
         """The bytes that edits started from, or None if there was no file."""
-        self._saved: Value | None = None
+        self.saved: Value | None = None
         self.value = value
 
     @classmethod
@@ -65,12 +65,12 @@ class Document(Generic[Value]):
     def dirty(self) -> bool:
         """Whether closing would lose something."""
         if self._dirty is None:
-            self._dirty = self._value is not self._saved and self._value != self._saved
+            self._dirty = self._value is not self.saved and self._value != self.saved
         return self._dirty
 
     def settle(self, disk: bytes | None) -> None:
         """Take the value to be what the disk holds."""
-        self.disk, self._saved, self._dirty = disk, self._value, False
+        self.disk, self.saved, self._dirty = disk, self._value, False
 
     def on_disk(self) -> bytes | None:
         return read_bytes(self.file) if self.file.exists() else None

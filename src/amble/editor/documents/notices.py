@@ -32,10 +32,32 @@ class Question:
     answers: dict[str, Action | None]
 
 
+@dataclass(eq=False)
+class Prompt:
+    """A request for a line of text. It stays open for as long as `then` raises."""
+
+    title: str
+    text: str
+    then: Callable[[str], object]
+
+
+@dataclass(eq=False)
+class FileRequest:
+    """A request for a file that exists, and whose name has one of `suffixes`."""
+
+    title: str
+    folder: Path
+    suffixes: tuple[str, ...]
+    then: Callable[[Path], object]
+    folders: bool = False
+    """Whether a folder will do as well."""
+
+
 class Notices:
     def __init__(self) -> None:
         self.messages: deque[Message] = deque(maxlen=200)
         self.questions: list[Question] = []
+        self.request: Prompt | FileRequest | None = None
 
     def tell(self, text: str, level: Level = "info") -> None:
         """Add a message. One that was said before moves to the end."""
@@ -46,6 +68,10 @@ class Notices:
     def ask(self, title: str, text: str, answers: dict[str, Action | None]) -> None:
         if all((each.title, each.text) != (title, text) for each in self.questions):
             self.questions.append(Question(title, text, answers))
+
+    def prompt(self, title: str, text: str, then: Callable[[str], object]) -> None:
+        """Ask for a name or a path, starting from `text`."""
+        self.request = Prompt(title, text, then)
 
     def answer(self, choice: str) -> None:
         """Answer the oldest question."""

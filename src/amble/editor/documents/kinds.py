@@ -1,0 +1,35 @@
+"""The kinds of file that the editor changes."""
+
+from typing import Any
+
+from amble.controller import Controller
+from amble.editor.documents.document import Kind
+from amble.errors import FormatError
+from amble.motion.keyframes import Keyframes
+from amble.scene import Sequence, document
+from amble.support.documents import parse_json
+
+SCENE = Kind("scene", document.FORMAT, ".scene.json", document.decode, document.encode)
+"""A prefab is one too."""
+CONTROLLER = Kind(
+    "controller", "amble.controller", ".controller.json", Controller.from_json, Controller.to_json
+)
+KEYFRAMES = Kind(
+    "keyframe clip", "amble.keyframes", ".keys.json", Keyframes.from_json, Keyframes.to_json
+)
+SEQUENCE = Kind(
+    "sequence", "amble.sequence", ".sequence.json", Sequence.from_json, Sequence.to_json
+)
+
+_ALL: list[Kind[Any]] = [SCENE, CONTROLLER, KEYFRAMES, SEQUENCE]
+KINDS = {kind.format: kind for kind in _ALL}
+
+
+def kind_of(data: bytes, path: str) -> Kind[Any]:
+    """What a JSON file says that it is."""
+    tree = parse_json(data, path)
+    declared = tree.get("format") if isinstance(tree, dict) else None
+    if not isinstance(declared, str) or declared not in KINDS:
+        names = ", ".join(f"a {kind.name}" for kind in _ALL)
+        raise FormatError(f"{path}: the editor opens {names} or a model, and this is none of them")
+    return KINDS[declared]

@@ -1,0 +1,176 @@
+"""All that is open in the editor: a project's documents, one scene, the selection and play mode."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from amble.assets import Model
+from amble.editor.documents.document import Document
+from amble.editor.documents.kinds import SCENE, kind_of
+from amble.editor.documents.memo import Memo
+from amble.editor.documents.notices import Notices
+from amble.editor.documents.playback import Playback
+from amble.editor.documents.selection import Selection
+from amble.editor.documents.staging import Staging
+from amble.editor.documents.workspace import Workspace
+from amble.formats import load
+from amble.formats.dispatch import READABLE
+from amble.runtime import Animator
+from amble.scene import Scene, World
+from amble.scene.document import Document as Contents
+from amble.scene.layout import Layout
+from amble.scene.project import Stamps, file_stamp
+from amble.scene.records import Vector
+from amble.support.files import PathLike
+
+
+class OpenModel(NamedTuple):
+    """A request to preview a model, by its path from the project's root."""
+
+    path: str
+    clip: str | None = None
+
+
+def is_model(path: PathLike) -> bool:
+    return os.fspath(path).lower().endswith(READABLE)
+
+
+class Session:
+    """Windows read it and call it. They keep nothing of their own that is saved."""
+
+    document: Document[Contents]
+    """The open scene or prefab. There always is one, though it may have no file yet."""
+
+    def __init__(self, root: PathLike, notices: Notices) -> None:
+        self.notices, self.workspace = notices, Workspace(root, notices)
+        self.project = self.workspace.project
+        self.selection, self.playback, self.staging = Selection(), Playback(), Staging()
+        self.requests: list[Document[Any] | OpenModel | str] = []
+        """What is waiting to be brought to the front. A text is a window's title."""
+        self.files: Stamps = self.project.stamps()
+        """The project's files, as last seen."""
+        self._disk = 0
+        self._layout: Memo[Layout] = Memo()
+        self._preview: Memo[World] = Memo()
+        self._staged: tuple[World | None, dict[str, dict[str, Vector]]] = None, {}
+        self._loose: dict[str, Memo[Model]] = {}
+        self.document = self._untitled()
+
+    def _untitled(self) -> Document[Contents]:
+        stem = "untitled" if self.project.scenes else "main"
+        return self.workspace.blank(SCENE, self.workspace.free_path(stem, SCENE.suffix), Contents())
+
+    def new_scene(self) -> None:
+        self.reveal(self._untitled())
+
+    def open(self, path: str) -> None:
+        """Open a scene, a model or any other file of the project, in the window that suits it."""
+        if is_model(path):
+            self.model(path)
+            self.requests.append(OpenModel(path))
+        elif path in self.workspace.documents:
+            self.reveal(self.workspace.documents[path])
+        else:
+            self.reveal(self.workspace.open(kind_of(self.project.read(path), path), path))
+
+    def reveal(self, document: Document[Any]) -> None:
+        """Bring an open document to the front."""
+        if document.kind is SCENE and document is not self.document:
+            self.document = document
+            self.playback.stop()
+            self.selection.select()
+        self.requests.append(document)
+
+    def show(self, window: str) -> None:
+        """Bring a window to the front, by its title."""
+        self.requests.append(window)
+
+    def model(self, path: str) -> Model:
+        """A model of the project. Looking at one outside `assets/` leaves no file behind."""
+        if path.startswith("assets/"):
+            return self.project.asset(path).model()
+        file = self.project.locate(path)
+        return self._loose.setdefault(path, Memo()).get((file_stamp(file),), lambda: load(file))
+
+    @property
+    def version(self) -> tuple[object, ...]:
+        """Differs after any change to a document or a file. It is a key for a `Memo`."""
+        return self.document, self.workspace.revision, self._disk
+
+    def follow_disk(self) -> None:
+        """Take in what other programs have changed."""
+        if (files := self.project.stamps()) != self.files:
+            self.files, self._disk = files, self._disk + 1
+            self.workspace.follow_disk()
+
+    @property
+    def scene(self) -> Scene:
+        """A copy of the open scene. To change it, use `editing`."""
+        scene = Scene(self.project, self.document.path)
+        scene.document = self.document.value
+        return scene
+
+    @contextmanager
+    def editing(self, label: str) -> Iterator[Scene]:
+        """Yield the open scene, to be changed as one step. An exception changes nothing."""
+        scene = self.scene
+        yield scene
+        self.workspace.change(label, {self.document: scene.document})
+
+    def undo(self) -> None:
+        self._after_travel(self.workspace.undo())
+
+    def redo(self) -> None:
+        self._after_travel(self.workspace.redo())
+
+    def _after_travel(self, changed: list[Document[Any]]) -> None:
+        """A change to a scene that is out of sight would go unnoticed."""
+        scenes = [each for each in changed if each.kind is SCENE and self.workspace.holds(each)]
+        if not self.workspace.holds(self.document):
+            self.reveal(scenes[0] if scenes else self._untitled())
+        elif scenes and self.document not in scenes:
+            self.reveal(scenes[0])
+
+    @property
+    def layout(self) -> Layout:
+        """The open scene's actors, with prefabs and includes opened out."""
+        return self._layout.get(self.version, lambda: self.scene.layout())
+
+    @property
+    def world(self) -> World:
+        """What the Scene view shows: the playing world, a staged one, or the scene at rest."""
+        if (world := self.playback.world or self.staging.world) is not None:
+            return world
+        return self._preview.get(self.version, lambda: World.preview(self.scene))
+
+    def character(self, actor: str | None = None) -> tuple[Animator, int] | None:
+        """The animator and row in `world` of a skinned actor; by default, the selected one."""
+        actor, world = actor or self.selection.actor, self.world
+        try:
+            return world.character(actor or "")
+        except (KeyError, ValueError):
+            return None
+
+    def begin_frame(self, seconds: float) -> None:
+        self.staging = Staging()
+        self.playback.advance(seconds)
+        self.selection.keep(self.layout.index)
+
+    def stage(self) -> None:
+        """Put the resting scene's actors where `staging` says, and those that it let go back."""
+        if self.playback.world or self.staging.world:
+            return
+        world, wanted = self.world, self.staging.transforms
+        old = self._staged[1] if self._staged[0] is world else {}
+        for name in (old.keys() | wanted.keys()) & self.layout.index.keys():
+            if old.get(name) != wanted.get(name):
+                saved = {field: getattr(self.layout[name], field) for field in old.get(name, ())}
+                world.update(name, **saved | wanted.get(name, {}))
+        self._staged = world, {name: dict(fields) for name, fields in wanted.items()}
+
+    def relative(self, file: Path) -> str | None:
+        """A file's path from the project's root, if it is in the project."""
+        inside = file.absolute().parent.resolve().is_relative_to(self.project.root)
+        return self.project.relative(file) if inside else None

@@ -1,0 +1,240 @@
+"""The editor: its windows, menus and dialogs, one frame at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from amble.editor.documents.desk import Desk
+from amble.editor.documents.preferences import LARGEST_ZOOM, SMALLEST_ZOOM, Preferences
+from amble.editor.documents.session import Session
+from amble.editor.panels import dialogs, docking, menus, theme, widgets
+from amble.editor.panels.file_menu import file_commands
+from amble.editor.panels.panel import Command, Panel, Verb
+from amble.editor.panels.screen import Screen
+from amble.editor.panels.toolbar import draw_play_controls, draw_status_bar, play_commands
+from amble.editor.panels.windows import WINDOWS
+
+_MENUS = ("File", "Edit", "Add", "View", "Play", "Window")
+_VERBS: dict[Verb, str] = {
+    "Cut": "Ctrl+X",
+    "Copy": "Ctrl+C",
+    "Paste": "Ctrl+V",
+    "Duplicate": "Ctrl+D",
+    "Rename": "F2",
+    "Delete": "Del Backspace",
+    "Select All": "Ctrl+A",
+    "Frame": "F",
+}
+
+
+class Editor:
+    """It knows nothing of the window that it is in. `home` is a folder for what it remembers."""
+
+    def __init__(
+        self, path: Path | None, home: Path, windows: Sequence[type[Panel]] = WINDOWS
+    ) -> None:
+        self.screen, self.desk = Screen(), Desk(path, home)
+        self.notices, self.preferences = self.desk.notices, Preferences()
+        with self.notices.reporting():
+            self.preferences = Preferences.load(home)
+        imgui.load_ini_settings_from_memory(self.preferences.layout)
+        self._home, self._windows = home, windows
+        self._dialogs = dialogs.Dialogs(self.notices)
+        self._reset_layout, self._presses = False, 0
+        self._fronts: list[str] = []
+        self._build_panels()
+
+    @property
+    def session(self) -> Session:
+        return self.desk.session
+
+    def _build_panels(self) -> None:
+        self.panels = {each.title: each(self.session, self.screen) for each in self._windows}
+        self._focused = next(iter(self.panels.values()))
+
+    @property
+    def title(self) -> str:
+        session = self.session
+        star = "*" if session.workspace.unsaved else ""
+        return f"{session.document.name}{star} - {session.project.root.name} - amble"
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Turn an exception into a message, and end whatever it left half drawn."""
+        state = imgui.internal.ErrorRecoveryState()
+        imgui.internal.error_recovery_store_state(state)
+        with self.notices.reporting():
+            try:
+                yield
+            except Exception:
+                imgui.internal.error_recovery_try_to_recover_state(state)
+                raise
+
+    def frame(self, pixels: tuple[int, int], density: float, seconds: float) -> None:
+        """Take in the queued input, and lay out a frame for `screen` to paint."""
+        self.screen.begin(pixels, density * self.preferences.zoom, seconds)
+        self._follow_gesture()
+        with self.guarded():
+            self.desk.tick(seconds)
+        if self._focused.session is not self.session:
+            self._build_panels()
+        self._update(seconds)
+        with self.guarded():
+            self._draw_menus()
+        with self.guarded():
+            draw_status_bar(self.session)
+        self._draw_windows()
+        with self.guarded():
+            self._follow_keys()
+        with self.guarded():
+            self._dialogs.draw()
+            dialogs.draw_toasts(self.notices, seconds)
+        self.screen.animating |= self.session.playback.running or bool(self.session.requests)
+        self.screen.end()
+        if imgui.get_io().want_save_ini_settings:
+            self._remember()
+
+    def _follow_gesture(self) -> None:
+        """All that one press of a button changes is one step of the history."""
+        buttons = range(3)
+        self._presses += any(map(imgui.is_mouse_clicked, buttons))
+        held = any(imgui.is_mouse_down(each) or imgui.is_mouse_released(each) for each in buttons)
+        gesture = (self._presses,) if held else imgui.internal.get_active_id() or None
+        self.session.workspace.history.hold(gesture)
+
+    def _update(self, seconds: float) -> None:
+        session = self.session
+        with self.guarded():
+            session.begin_frame(seconds)
+        requests, session.requests = session.requests, []
+        for request in requests:
+            with self.guarded():
+                takers = (
+                    title
+                    for title, each in self.panels.items()
+                    if not isinstance(request, str) and each.open(request)
+                )
+                for title in [request] if isinstance(request, str) else takers:
+                    self._bring(title)
+        for panel in self._open_panels():
+            with self.guarded():
+                panel.update(seconds)
+        with self.guarded():
+            session.stage()
+
+    def _bring(self, title: str) -> None:
+        self.preferences.closed = [each for each in self.preferences.closed if each != title]
+        self._fronts.append(title)
+
+    def _open_panels(self) -> list[Panel]:
+        return [each for title, each in self.panels.items() if title not in self.preferences.closed]
+
+    def _draw_windows(self) -> None:
+        panels = list(self.panels.values())
+        if docking.dockspace(panels, reset=self._reset_layout):
+            firsts = {each.area: each.title for each in reversed(panels)}
+            self._fronts[:0] = sorted(firsts.values(), key=lambda title: title == panels[0].title)
+            self._reset_layout, self.preferences.closed, front = False, [], None
+        else:
+            # A dock takes a frame to notice a window's focus, so each gets a frame of its own.
+            front = self._fronts.pop(0) if self._fronts and imgui.get_frame_count() > 1 else None
+        self.screen.animating |= bool(self._fronts)
+        for panel in self._open_panels():
+            if panel.title == front:
+                imgui.set_next_window_focus()
+            self._draw_window(panel)
+
+    def _draw_window(self, panel: Panel) -> None:
+        flags = imgui.WindowFlags_.no_collapse | imgui.WindowFlags_.no_focus_on_appearing
+        if not panel.padded:
+            flags |= imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
+        imgui.set_next_window_size((640, 420), imgui.Cond_.first_use_ever)
+        imgui.push_style_var(imgui.StyleVar_.window_padding, (8, 8) if panel.padded else (0, 0))
+        visible, stays = imgui.begin(docking.window_name(panel), True, flags)
+        imgui.pop_style_var()
+        if visible:
+            if imgui.is_window_focused(imgui.FocusedFlags_.child_windows):
+                self._focused = panel
+            with self.guarded():
+                panel.draw()
+        imgui.end()
+        if not stays:
+            self.preferences.closed.append(panel.title)
+
+    def _commands(self) -> list[Command]:
+        commands = [*file_commands(self.desk), *self._edit_commands(), *play_commands(self.session)]
+        for panel in self.panels.values():
+            with self.notices.reporting():
+                commands += panel.commands()
+        return [*commands, *self._window_commands()]
+
+    def _edit_commands(self) -> Iterator[Command]:
+        session = self.session
+        history, verbs = session.workspace.history, self._focused.verbs()
+        for name, steps, run, keys in (
+            ("Undo", history.done, session.undo, "Ctrl+Z"),
+            ("Redo", history.undone, session.redo, "Ctrl+Shift+Z Ctrl+Y"),
+        ):
+            what = f" {steps[-1].label}".replace("/", " ") if steps else ""
+            yield Command(f"Edit/{name}{what}###{name}", run, keys, bool(steps))
+        for verb, keys in _VERBS.items():
+            act, divided = verbs.get(verb, lambda: None), verb in ("Cut", "Select All")
+            yield Command(f"Edit/{verb}", act, keys, verb in verbs, divided=divided)
+
+    def _window_commands(self) -> Iterator[Command]:
+        def showing(title: str) -> Callable[[], None]:
+            return lambda: self._bring(title)
+
+        for place, title in enumerate(self.panels, 1):
+            keys = f"Ctrl+{place}" if place < 10 else ""
+            opened = title not in self.preferences.closed
+            yield Command(f"Window/{title}", showing(title), keys, checked=opened)
+        zoom = self.preferences.zoom
+        yield Command(
+            "Window/Larger Text", lambda: self._zoom(zoom + 0.125), "Ctrl+=", divided=True
+        )
+        yield Command("Window/Smaller Text", lambda: self._zoom(zoom - 0.125), "Ctrl+-")
+        yield Command("Window/Normal Text", lambda: self._zoom(1.0), "Ctrl+0")
+        yield Command("Window/Reset Layout", lambda: setattr(self, "_reset_layout", True))
+
+    def _zoom(self, zoom: float) -> None:
+        self.preferences.zoom = min(max(zoom, SMALLEST_ZOOM), LARGEST_ZOOM)
+
+    def _draw_menus(self) -> None:
+        playing = self.session.playback.world is not None
+        imgui.push_style_var(imgui.StyleVar_.frame_padding, (7, 9))
+        with widgets.colored(menu_bar_bg=theme.PLAYING if playing else theme.WELL):
+            shown = imgui.begin_main_menu_bar()
+        imgui.pop_style_var()
+        if not shown:
+            return
+        chosen = None
+        imgui.push_style_var(imgui.StyleVar_.item_spacing, (14, 7))
+        for name in _MENUS:
+            if imgui.begin_menu(name):
+                chosen = menus.draw_items(self._commands(), f"{name}/")
+                imgui.end_menu()
+        imgui.pop_style_var()
+        chosen = draw_play_controls(self.session) or chosen
+        imgui.end_main_menu_bar()
+        if chosen is not None:
+            chosen.run()
+
+    def _follow_keys(self) -> None:
+        busy = imgui.get_io().want_text_input or imgui.is_any_mouse_down() or self._dialogs.open
+        if not busy and menus.any_key_pressed() and (command := menus.pressed(self._commands())):
+            command.run()
+
+    def _remember(self) -> None:
+        imgui.get_io().want_save_ini_settings = False
+        self.preferences.layout = imgui.save_ini_settings_to_memory()
+        with self.notices.reporting():
+            self.preferences.save(self._home)
+
+    def close(self) -> None:
+        """Unless the user chose to quit, unsaved work stays in the autosave."""
+        self._remember()
+        self.desk.close()
+        self.screen.close()

@@ -1,0 +1,1 @@
+"""The windows that show and change a scene."""

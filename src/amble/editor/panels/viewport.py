@@ -1,0 +1,184 @@
+"""A 3D picture with a camera that the mouse drives."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import wgpu
+from imgui_bundle import imgui
+from numpy.typing import ArrayLike
+
+from amble.editor.panels import widgets
+from amble.editor.panels.screen import Screen
+from amble.editor.panels.widgets import Point
+from amble.geometry import normalize
+from amble.render import Camera, Environment, Renderer
+from amble.render.camera import fit_orbit
+from amble.render.device import shared_gpu
+from amble.render.gather import Subjects
+from amble.render.window import Orbit
+from amble.support.arrays import Floats
+
+_LEFT, _RIGHT, _MIDDLE = (
+    imgui.MouseButton_.left,
+    imgui.MouseButton_.right,
+    imgui.MouseButton_.middle,
+)
+# Right, down and forward.
+_FLIGHT = {"d": (1, 0, 0), "a": (-1, 0, 0), "q": (0, 1, 0), "e": (0, -1, 0), "w": (0, 0, 1), "s": (0, 0, -1)}  # fmt: skip
+# A press that travels less than this many points is a click.
+_SLOP = 4.0
+# Seconds after the last change at which a rough picture is drawn again in full.
+_SETTLE = 0.25
+
+
+@dataclass(frozen=True)
+class Sight:
+    """A viewport as it is in this frame. Its points are the screen's."""
+
+    camera: Camera
+    origin: Point
+    size: tuple[int, int]
+    hovered: bool
+    clicked: bool
+    """The left button was pressed and let go here, without a drag."""
+
+    def project(self, points: ArrayLike) -> Floats:
+        """(..., 3) x, y and depth, for world `points` (..., 3)."""
+        shift = np.array([self.origin[0] + 0.5, self.origin[1] + 0.5, 0])
+        return self.camera.project(points, *self.size) + shift
+
+    def ray(self) -> tuple[Floats, Floats]:
+        """The start and the direction of the ray under the pointer, in world space."""
+        mouse = imgui.get_mouse_pos()
+        pixel = np.array([mouse.x - self.origin[0] - 0.5, mouse.y - self.origin[1] - 0.5, 1])
+        start, direction = self.camera.ray_matrices(*self.size)
+        return self.camera.eye + start @ pixel, normalize(direction @ pixel)
+
+    @property
+    def corner(self) -> Point:
+        return self.origin[0] + self.size[0], self.origin[1] + self.size[1]
+
+
+class Viewport:
+    """Left drag orbits, middle or Shift drag pans, right drag looks and flies, the wheel zooms."""
+
+    def __init__(self, screen: Screen) -> None:
+        self.orbit = Orbit(np.array([0.0, 1.0, 0.0]), 6.0, yaw=30.0, pitch=20.0, fov=40.0)
+        self.environment = Environment()
+        self._screen, self._picture = screen, screen.new_picture()
+        self._renderers: dict[bool, Renderer] = {}
+        self._framed: Floats | None = None
+        self._button: int | None = None
+        self._travelled = False
+        self._drawn: object = None
+        self._rough_until: float | None = None
+
+    @property
+    def flying(self) -> bool:
+        """Whether the letter keys are steering it."""
+        return self._button == _RIGHT
+
+    def frame(self, points: ArrayLike) -> None:
+        """Take in world `points` (K, 3), when it is next drawn."""
+        self._framed = np.reshape(points, (-1, 3))
+
+    def draw(
+        self,
+        name: str,
+        key: object,
+        subjects: Callable[[], Subjects],
+        size: Point | None = None,
+        *,
+        camera: Camera | None = None,
+        locked: bool = False,
+    ) -> Sight:
+        """Fill `size`, or the rest of the window. It is drawn again only when `key` is unequal.
+
+        `camera` takes the place of its own. While `locked`, the left button is left to others.
+        """
+        room, at = size or imgui.get_content_region_avail(), imgui.get_cursor_screen_pos()
+        points = max(int(room[0]), 8), max(int(room[1]), 8)
+        if self._framed is not None and len(self._framed):
+            orbit = self.orbit
+            view = points[0] / points[1], orbit.yaw, orbit.pitch, orbit.fov
+            orbit.target, orbit.distance = fit_orbit(self._framed, *view)
+        self._framed = None
+        corner = at.x + points[0], at.y + points[1]
+        hovered = imgui.is_window_hovered() and imgui.is_mouse_hovering_rect(at, corner)
+        hovered = hovered and not imgui.is_any_item_hovered()
+        clicked = self._steer(hovered, locked, points[1], fixed=camera is not None)
+        camera = camera or self.orbit.camera()
+        self._show(key, subjects, camera, points)
+        widgets.mark(name, (at.x, at.y), corner)
+        return Sight(camera, (at.x, at.y), points, hovered, clicked)
+
+    def _show(
+        self, key: object, subjects: Callable[[], Subjects], camera: Camera, size: tuple[int, int]
+    ) -> None:
+        density, now = self._screen.density, imgui.get_time()
+        lens = camera.eye.tobytes(), camera.clip_matrix(*size).tobytes()
+        state = key, lens, size, density, replace(self.environment)
+        changed, self._drawn = state != self._drawn, state
+        settled = self._rough_until is not None and now > self._rough_until
+        if changed or settled:
+            self._rough_until = now + _SETTLE if changed else None
+        self._screen.animating |= self._rough_until is not None
+
+        def redraw() -> wgpu.GPUTextureView:
+            # Without a real GPU, a picture that is changing gets a quarter of the samples.
+            rough = changed and shared_gpu().software
+            pixels = [math.ceil(side * (min(density, 1) if rough else density)) for side in size]
+            smooth = not rough and density < 1.5
+            if smooth not in self._renderers:
+                self._renderers[smooth] = Renderer(*pixels, supersample=1 + smooth)
+            renderer = self._renderers[smooth]
+            if list(renderer.size) != pixels:
+                renderer.resize(*pixels)
+            renderer.environment = self.environment
+            return renderer.draw(subjects(), camera).create_view()
+
+        refine = settled and shared_gpu().software
+        self._screen.image(self._picture, size, redraw if changed or refine else None)
+
+    def _steer(self, hovered: bool, locked: bool, height: int, *, fixed: bool) -> bool:
+        """Follow the mouse, and say whether it clicked."""
+        io = imgui.get_io()
+        for button in (_RIGHT, _MIDDLE) if locked else (_LEFT, _RIGHT, _MIDDLE):
+            if hovered and self._button is None and imgui.is_mouse_clicked(button):
+                self._button, self._travelled = button, False
+                imgui.set_window_focus()
+        if locked and self._button == _LEFT:
+            self._button = None
+        if hovered and io.mouse_wheel and not fixed:
+            self.orbit.zoom(-io.mouse_wheel)
+            self.orbit.distance = min(max(self.orbit.distance, 1e-4), 1e9)
+        if (held := self._button) is None:
+            return False
+        if not imgui.is_mouse_down(held):
+            self._button = None
+            return held == _LEFT and not self._travelled
+        self._travelled |= imgui.is_mouse_dragging(held, _SLOP)
+        if fixed:
+            return False
+        right, down = (io.mouse_delta.x / height, io.mouse_delta.y / height)
+        if held == _RIGHT:
+            self._fly(right, down)
+        elif self._travelled and (held == _MIDDLE or io.key_shift):
+            self.orbit.slide(right, down)
+        elif self._travelled:
+            self.orbit.turn(right, down)
+        return False
+
+    def _fly(self, right: float, down: float) -> None:
+        orbit, io = self.orbit, imgui.get_io()
+        if right or down:
+            eye = orbit.camera().eye
+            orbit.turn(right / 2, down / 2)
+            orbit.target = orbit.target + eye - orbit.camera().eye
+        pressed = [way for key, way in _FLIGHT.items() if imgui.is_key_down(imgui.Key[key])]
+        if pressed:
+            stride = orbit.distance * min(io.delta_time, 0.1) * (2.4 if io.key_shift else 0.8)
+            orbit.target = orbit.target + stride * np.sum(pressed, axis=0) @ orbit.camera().rotation
+            self._screen.animating = True
