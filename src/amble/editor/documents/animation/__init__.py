@@ -1,0 +1,1 @@
+"""The documents and commands behind the Animation, Animator, Sequencer and Preview windows."""

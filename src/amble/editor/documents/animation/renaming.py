@@ -1,0 +1,60 @@
+"""Renaming and removing states and machines, with all that refers to them."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from amble.controller import Controller, Transition
+from amble.controller.graph import inside
+from amble.editor.documents.animation.machine_view import PORTS, Tree, relative
+
+Renaming = Callable[[str], str | None]
+
+
+def rename_members(
+    controller: Controller, tree: Tree, machine: str, names: Mapping[str, str | None]
+) -> None:
+    """Give members of one machine of `tree` new names, in place. None removes one."""
+
+    def moved(path: str) -> str | None:
+        for old, new in names.items():
+            if f"{path}/".startswith(f"{(top := inside(machine, old))}/"):
+                return new and inside(machine, new) + path[len(top) :]
+        return path
+
+    for path, each in tree.machines.items():
+        if (now := moved(path)) is not None:
+            kept = (_follow(rule, tree, path, now, moved) for rule in each.transitions)
+            each.transitions = [rule for rule in kept if rule is not None]
+    _rename_in(tree, machine, names)
+    followed = {tree.layer.name}
+    for layer in controller.layers:
+        if layer.sync in followed:
+            followed.add(layer.name)
+            paths = ((moved(path), each) for path, each in layer.motions.items())
+            layer.motions = {path: each for path, each in paths if path}
+
+
+def _follow(
+    rule: Transition, tree: Tree, path: str, now: str, moved: Renaming
+) -> Transition | None:
+    """A transition of the machine that was at `path` and is `now` elsewhere, if it survives."""
+    for end in ("source", "target"):
+        name = getattr(rule, end)
+        old = None if name in PORTS else tree.resolve(name, path)
+        if old is not None and (new := moved(old)) != old:
+            if new is None:
+                return None
+            setattr(rule, end, relative(new, now))
+    return rule
+
+
+def _rename_in(tree: Tree, path: str, names: Mapping[str, str | None]) -> None:
+    machine = tree.machines[path]
+    places = ((names.get(name, name), box.position) for name, box in tree.boxes(path).items())
+    machine.positions = {name: position for name, position in places if name}
+    machine.default = machine.default and names.get(machine.default, machine.default)
+    lists: tuple[list[Any], ...] = (machine.states, machine.machines)
+    for listed in lists:
+        for each in listed:
+            each.name = names.get(each.name, each.name)
+        listed[:] = [each for each in listed if each.name is not None]
