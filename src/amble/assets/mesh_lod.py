@@ -5,12 +5,16 @@ import numpy as np
 from amble.assets.lod import derive_lod
 from amble.assets.model import Model
 
+# More is a level with moving parts, not a character, and skinning it would slow the load.
+_MOST_VERTICES = 2_000_000
+
 
 @np.errstate(all="ignore")  # Absurd numbers in a file only make for a poor table.
 def with_mesh_lod(model: Model) -> Model:
     """`model`, with `skeleton.lod` derived from the vertices that each joint moves."""
-    if model.kind == "static" or not len(vertices := model.vertices()):
+    if model.kind == "static" or not 0 < model._vertex_count <= _MOST_VERTICES:
         return model
+    vertices = model.vertices()
     rows = [
         np.full(len(mesh.positions), row)
         if not part.skinned or mesh.joints is None or mesh.weights is None

@@ -20,6 +20,7 @@ from amble.assets.rebind import rebind
 from amble.assets.skeleton import Skeleton
 from amble.errors import InvalidValueError
 from amble.support.arrays import Floats, Ints, number
+from amble.support.limits import VERTICES, check_count
 
 
 class Model:
@@ -61,6 +62,7 @@ class Model:
         self.cameras, self.lights = tuple(cameras), tuple(lights)
         self.scenes, self.scene = tuple(scenes), scene
         self.humanoid = dict(humanoid or {})
+        check_count(self._vertex_count, VERTICES, "vertices, counting each use of a mesh")
         self._check_references()
 
     def _adopted(self, clips: Iterable[Clip] | Mapping[str, Clip]) -> list[Clip]:
@@ -94,6 +96,10 @@ class Model:
                         f"part {part.name!r}: joint index {mesh.joints.max()} is out of range; "
                         f"its skin has {slots} joints"
                     )
+
+    @property
+    def _vertex_count(self) -> int:
+        return sum(len(mesh.positions) for part in self.parts for mesh in part.meshes)
 
     @property
     def kind(self) -> Literal["skinned", "static"]:
@@ -182,6 +188,7 @@ class Model:
             arrays = self._rig.pose(playing._keys, self._morph_routes(playing), time)
         return Pose(*arrays)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def vertices(
         self, pose: Pose | None = None, *, dual_quaternion: bool | Collection[str] = False
     ) -> Floats:
@@ -204,7 +211,12 @@ class Model:
             for i, (part, row, morph) in enumerate(starts)
             for mesh in part.meshes
         ]
-        return np.concatenate([np.empty((0, 3)), *pieces], dtype=np.float32)
+        vertices = np.concatenate([np.empty((0, 3)), *pieces], dtype=np.float32)
+        if not np.isfinite(vertices).all():
+            raise InvalidValueError(
+                f"the vertices of {self.name!r} overflow float32; check its scales and skins"
+            )
+        return vertices
 
     def with_clips(self, clips: Iterable[Clip] | Mapping[str, Clip]) -> Self:
         """This model with more clips, matched to its joints by name. A dict names them."""

@@ -15,6 +15,7 @@ from amble.geometry.matrices import affine, compose
 from amble.geometry.quaternions import IDENTITY
 from amble.geometry.vectors import normalize
 from amble.support.arrays import Floats, Ints, checked, number, read_only
+from amble.support.limits import JOINTS, LARGEST, check_count
 
 
 def name_hash(name: str) -> int:
@@ -100,13 +101,17 @@ class Skeleton:
     ) -> None:
         given = _checked_names(names)
         count = len(given)
+        check_count(count, JOINTS, "joints")
         links = checked(parents, "parents", (count,), np.int32)
         order = parents_first(links.tolist(), given)
 
         def column(value: ArrayLike | None, what: str, default: tuple[float, ...]) -> Floats:
             if value is None:
                 return read_only(np.tile(default, (count, 1)))
-            return read_only(checked(value, what, (count, len(default)))[order])
+            values = checked(value, what, (count, len(default)))
+            if (abs(values) > LARGEST).any():
+                raise InvalidValueError(f"{what} must be within {LARGEST:g} of zero")
+            return read_only(values[order])
 
         place = np.append(np.argsort(order), -1).astype(np.int32)
         self.names = tuple(given[i] for i in order)

@@ -5,9 +5,7 @@ from collections.abc import Iterable
 
 from amble.errors import FormatError
 from amble.support.files import decode_text
-
-LARGEST = 1e30
-"""No number in a text file may be larger, so that float32 holds what is made from it."""
+from amble.support.limits import LARGEST
 
 # What word processors and old tools leave behind: a typeset minus, invisible marks, DOS's end mark.
 _PLAIN = {"\u2212": "-", "\ufeff": "", "\u200b": "", "\x1a": "", "\0": ""}

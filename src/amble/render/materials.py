@@ -1,15 +1,12 @@
 """Materials and their textures on the device."""
 
-import io
-import warnings
 from weakref import WeakKeyDictionary
 
-import numpy as np
 import PIL.Image
 import wgpu
 
 from amble.assets import Image, Material, Texture
-from amble.errors import warn
+from amble.assets.pixels import decode_image
 from amble.render.device import Gpu, Resource
 from amble.render.packing import textures_of
 from amble.support.arrays import checked
@@ -18,8 +15,6 @@ _ADDRESS_MODES = {"repeat": "repeat", "clamp": "clamp-to-edge", "mirror": "mirro
 _WHITE, _UNBENT = (255, 255, 255, 255), (128, 128, 255, 255)
 # For each of `textures_of`: whether it holds sRGB colours, and the pixel that has no effect.
 _SLOTS = ((True, _WHITE), (False, _UNBENT), (False, _WHITE), (False, _WHITE), (True, _WHITE))
-# Pillow knows others, one of which starts a program.
-_IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "DDS", "TGA")
 
 
 class Materials:
@@ -55,7 +50,7 @@ class Materials:
     def _view(self, image: Image, srgb: bool) -> wgpu.GPUTextureView | None:
         views = self._images.setdefault(image, {})
         if srgb not in views:
-            pixels = _decode(image)
+            pixels = decode_image(image)
             views[srgb] = None if pixels is None else self._upload(pixels, srgb)
         return views[srgb]
 
@@ -93,19 +88,3 @@ class Materials:
                 mipmap_filter="linear",
             )
         return self._samplers[key]
-
-
-def _decode(image: Image) -> PIL.Image.Image | None:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", PIL.Image.DecompressionBombWarning)
-            pixels: PIL.Image.Image = PIL.Image.open(io.BytesIO(image.data), formats=_IMAGE_FORMATS)
-            if pixels.mode.startswith("I;16"):
-                pixels = PIL.Image.fromarray((np.asarray(pixels) >> 8).astype(np.uint8))
-            return pixels.convert("RGBA")
-    except PIL.UnidentifiedImageError:
-        cause = f"{image.mime_type} data that cannot be read"
-    except Exception as error:  # Pillow's decoders raise many kinds.
-        cause = str(error)
-    warn(f"texture {image.name!r} is left out ({cause}); save it again as PNG or JPEG")
-    return None

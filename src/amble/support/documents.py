@@ -7,6 +7,7 @@ import msgspec
 
 from amble.errors import FormatError
 from amble.support.files import decode_text
+from amble.support.limits import check_json
 
 _Document = TypeVar("_Document")
 _LINE_WIDTH = 100
@@ -17,7 +18,10 @@ def parse_json(data: bytes | str, source: str) -> Any:
     text = data.removeprefix("\ufeff") if isinstance(data, str) else decode_text(data)
     encoded = text.encode(errors="replace")
     try:
+        check_json(encoded)
         return msgspec.json.decode(encoded)
+    except FormatError as error:
+        raise FormatError(f"{source}: {error}") from None
     except RecursionError:
         raise FormatError(f"{source}: the JSON is nested too deeply") from None
     except msgspec.DecodeError as error:

@@ -2,12 +2,14 @@
 
 import codecs
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
 from amble.errors import FormatError
+from amble.support.limits import FILE_BYTES
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -15,11 +17,18 @@ PathLike: TypeAlias = str | os.PathLike[str]
 def read_bytes(path: PathLike) -> bytes:
     """The bytes of a file."""
     try:
-        return Path(path).read_bytes()
+        status = Path(path).stat()
+        # Reading a device or a pipe might never end.
+        if stat.S_ISREG(status.st_mode) and status.st_size <= FILE_BYTES:
+            return Path(path).read_bytes()
     except OSError as error:
         raise FormatError(f"{path}: cannot read it: {error.strerror or error}") from error
     except ValueError as error:
         raise FormatError(f"{path!r}: not a usable path: {error}") from error
+    if stat.S_ISREG(status.st_mode):
+        raise FormatError(f"{path}: it is over amble's limit of {FILE_BYTES >> 30} GiB; split it")
+    kind = "a directory" if stat.S_ISDIR(status.st_mode) else "a device or a pipe"
+    raise FormatError(f"{path}: cannot read it: it is {kind}, not a file")
 
 
 def decode_text(data: bytes) -> str:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from amble.assets.cooked.container import ALIGNMENT, padding, seal, unseal
 from amble.errors import FormatError, InvalidValueError
+from amble.support.limits import check_json
 
 _Asset = TypeVar("_Asset")
 _Record = TypeVar("_Record")
@@ -110,6 +111,7 @@ class Archive:
 
     def __init__(self, blob: memoryview, codecs: Iterable[Codec[Any, Any]]) -> None:
         manifest, self._data = unseal(blob.toreadonly())
+        check_json(bytes(manifest))
         contents = _decode(manifest, _Manifest)
         self._names, self._entries = contents.names, contents.entries
         self._codecs = {codec.kind: codec for codec in codecs}

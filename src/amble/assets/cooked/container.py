@@ -2,6 +2,7 @@
 
 import mmap
 import struct
+from contextlib import suppress
 from pathlib import Path
 
 from amble import _native
@@ -58,9 +59,9 @@ def unseal(blob: memoryview) -> tuple[memoryview, memoryview]:
 
 def map_file(path: Path) -> memoryview:
     """A file's bytes, read-only, straight from the system's cache of it."""
-    try:
-        with path.open("rb") as file:
-            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    except (OSError, ValueError):
-        # An empty file cannot be mapped, nor can one on some file systems.
-        return memoryview(read_bytes(path))
+    # An empty file cannot be mapped, nor can one on some file systems.
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    return memoryview(read_bytes(path))

@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
-from amble.formats.text import LARGEST, at_line, parse_number, parse_numbers
+from amble.formats.text import at_line, parse_number, parse_numbers
 from amble.support.arrays import Floats
+from amble.support.limits import LARGEST
 
 _HEADER = re.compile(r"\s*(frames|frame[\s_]*time)\s*[:=]?\s*(\S*)\s*", re.IGNORECASE)
 

@@ -8,6 +8,7 @@ import msgspec
 from amble.errors import FormatError
 from amble.formats.gltf.schema import Document
 from amble.support.documents import parse_json
+from amble.support.limits import check_json
 
 _HEADER, _CHUNK = struct.Struct("<4sII"), struct.Struct("<I4s")
 _MAGIC, _JSON, _BINARY = b"glTF", b"JSON", b"BIN\0"
@@ -104,6 +105,7 @@ def _check_version(version: str) -> None:
 
 
 def _document(text: bytes, source: str) -> Document:
+    check_json(text)
     try:
         return _DECODER.decode(text)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):

@@ -13,6 +13,7 @@ from amble.formats.gltf.schema import at
 from amble.geometry.matrices import decompose
 from amble.geometry.quaternions import IDENTITY
 from amble.support.arrays import checked
+from amble.support.limits import JOINTS, LARGEST, check_count
 
 # About what a node costs once it is a joint with a part.
 _NODE_BYTES = 2048
@@ -32,6 +33,7 @@ class Hierarchy:
 
     def __init__(self, document: schema.Document, scene: str | int | None) -> None:
         self._document, self._nodes = document, document.nodes
+        check_count(len(self._nodes), JOINTS, "nodes")
         self._parents = self._find_parents()
         order = parents_first(self._parents, [self._label(n) for n in range(len(self._nodes))])
         self.scenes = unique_names(
@@ -144,7 +146,7 @@ class Hierarchy:
 
 
 def _check_range(names: Iterable[str], rows: np.ndarray) -> None:
-    fits = (abs(rows) <= np.finfo(np.float32).max).all(1)
+    fits = (abs(rows) <= LARGEST).all(1)
     if not fits.all():
         name = list(names)[int(fits.argmin())]
         raise FormatError(f"the transform of node {name!r} is NaN or too large")

@@ -15,6 +15,7 @@ from amble.formats.source import Source
 from amble.formats.text import at_line, parse_numbers
 from amble.geometry import normalize
 from amble.support.arrays import Floats, Ints
+from amble.support.limits import JOINTS, check_count
 
 # Each list that faces index: what it holds, and the fewest and the most numbers that count.
 _LISTS = {"v": ("vertex", 3, 3), "vt": ("texture coordinate", 1, 2), "vn": ("normal", 3, 3)}
@@ -101,6 +102,8 @@ def read(source: Source) -> Model:
     """The file's polygons as triangles, in its own units and axes."""
     name = source.path.stem
     contents = _Contents(source.read(), name)
+    meshes = sum(map(len, contents.groups.values()))
+    check_count(meshes, JOINTS, "groups, counting each material in one")
     tables = [np.array(contents.lists[key]).reshape(-1, row[2]) for key, row in _LISTS.items()]
     _report_unknown(contents, source)
     origin = _origin(tables[0])

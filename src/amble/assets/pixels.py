@@ -1,0 +1,30 @@
+"""Decoding a material's images."""
+
+import io
+import warnings
+
+import numpy as np
+import PIL.Image
+
+from amble.assets.material import Image
+from amble.errors import warn
+
+# Pillow knows others, one of which starts a program.
+_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "DDS", "TGA")
+
+
+def decode_image(image: Image) -> PIL.Image.Image | None:
+    """RGBA pixels. An image that cannot be read, or is absurdly large, gives a warning and None."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", PIL.Image.DecompressionBombWarning)
+            pixels: PIL.Image.Image = PIL.Image.open(io.BytesIO(image.data), formats=_FORMATS)
+            if pixels.mode.startswith("I;16"):
+                pixels = PIL.Image.fromarray((np.asarray(pixels) >> 8).astype(np.uint8))
+            return pixels.convert("RGBA")
+    except PIL.UnidentifiedImageError:
+        cause = f"{image.mime_type} data that cannot be read"
+    except Exception as error:  # Pillow's decoders raise many kinds.
+        cause = str(error)
+    warn(f"texture {image.name!r} is left out ({cause}); save it again as PNG or JPEG")
+    return None

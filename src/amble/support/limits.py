@@ -1,0 +1,24 @@
+"""The most that amble takes from a file. Each is far above real ones; `docs/limits.md` has all."""
+
+from amble.errors import FormatError
+
+FILE_BYTES = 4 << 30
+JSON_CONTAINERS = 5_000_000
+JOINTS = 200_000
+VERTICES = 50_000_000
+"""In one model, where a mesh counts once for each node that shows it."""
+LARGEST = 1e30
+"""Of a length or a scale, so that float32 holds what is made from it."""
+
+
+def check_count(count: int, limit: int, what: str) -> None:
+    """Raise if there are over `limit` of `what`."""
+    if count > limit:
+        raise FormatError(f"it has {count:,} {what}, and amble's limit is {limit:,}; split it")
+
+
+def check_json(text: bytes) -> None:
+    """Raise if parsing would make too many objects, each a hundred times the size of its text."""
+    if len(text) > JSON_CONTAINERS:
+        count = text.count(b"{") + text.count(b"[")
+        check_count(count, JSON_CONTAINERS, "JSON objects and arrays")

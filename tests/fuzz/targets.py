@@ -1,0 +1,164 @@
+"""Each parser, with inputs that it accepts. What it accepts is then used, as a caller would.
+
+A target takes a scratch folder, and gives its seeds and a function of an input. Containers are
+wrapped, and their checksums computed, after the damage is done.
+"""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+
+import amble
+from amble.assets.cooked import container
+from amble.motion import Keyframes
+from tests import corpus
+from tests.formats import test_bvh, test_fbx, test_obj
+from tests.formats.showcase import showcase
+from tests.rigs import slide
+from tests.runtime import random_runs
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+TARGETS = {}
+
+
+def target(function):
+    TARGETS[function.__name__] = function
+    return function
+
+
+def _written(path, data):
+    # A new file each time, since the last one may still be mapped.
+    path.unlink(missing_ok=True)
+    path.write_bytes(data)
+    return path
+
+
+def _run(animator):
+    for dt in (0.0, 0.4):
+        list(animator.step(dt))
+    animator.evaluate().positions.sum()
+
+
+def _use(model):
+    model.vertices()
+    for clip in list(model.clips)[:2]:
+        model.vertices(model.pose(clip.name, clip.duration / 3))
+        assert clip.tracks is not None
+        _run(amble.Animator(model, clip.name, root_motion="apply"))
+
+
+def _loader(path):
+    return lambda data: _use(amble.load(_written(path, data)))
+
+
+def _from_corpus(*names):
+    found = (corpus.ROOT / "models" / name for name in names)
+    return [each.read_bytes() for each in found if each.exists()]
+
+
+@target
+def gltf(folder):
+    def unwrapped(glb):
+        end = 20 + struct.unpack_from("<I", glb, 12)[0]
+        return glb[20:end] + b"\0" + glb[end + 8 :]
+
+    def load(data):
+        text, _, binary = data.partition(b"\0")
+        body = struct.pack("<I4s", len(text), b"JSON") + text
+        body += struct.pack("<I4s", len(binary), b"BIN\0") + binary
+        _loader(folder / "a.glb")(struct.pack("<4sII", b"glTF", 2, 12 + len(body)) + body)
+
+    files = _from_corpus("box_sparse.glb", "quad_skin.glb", "fox_draco.glb")
+    return [unwrapped(each) for each in [(FIXTURES / "showcase-v1.glb").read_bytes(), *files]], load
+
+
+@target
+def bvh(folder):
+    return [test_bvh.ARM.encode()], _loader(folder / "a.bvh")
+
+
+@target
+def obj(folder):
+    def load(data):
+        text, _, library = data.partition(b"=====")
+        _written(folder / "a.mtl", library)
+        _loader(folder / "a.obj")(text)
+
+    more = "g roof\ns 1\nv 0 1 0 1 0 0\nf -1 -2 -3\nf 1//1 2//1 5//1\nl 1 2\n"
+    return [f"mtllib a.mtl\n{test_obj.SQUARE}{more}====={test_obj.LIBRARY}".encode()], load
+
+
+@target
+def fbx(folder):
+    made = test_fbx.cycling(2)
+    mesh = made.square(node := made.node("face"))
+    made.skin(mesh, {made.node("bone"): {0: 1, 2: 0.5}})
+    made.slider(mesh, "smile", {25: 100, 100: 40})
+    made.texture(made.material("paint", node), "DiffuseColor", "a.png", test_fbx.png("red"))
+    binary = _from_corpus("maya_blend_inbetween_7500_binary.fbx")
+    return [made.text().encode(), *binary], _loader(folder / "a.fbx")
+
+
+@target
+def csv(folder):
+    from amble.runtime.faces.take import FaceTake
+
+    def load(data):
+        take = FaceTake.load(_written(folder / "a.csv", data))
+        take.at([0, take.duration / 2])
+        take.clip(model, {"jawOpen": "smile"})
+
+    model = showcase()
+    rows = [f"23:59:{58 + i // 3}:{i % 3 * 20:02}.5,61,0.{i},0.25,-0.1\n" for i in range(6)]
+    return [
+        "".join(["Timecode,BlendShapeCount,JawOpen,EyeBlinkLeft,HeadYaw\n", *rows]).encode()
+    ], load
+
+
+@target
+def cooked(folder):
+    def unwrapped(*assets):
+        library = amble.AssetLibrary()
+        for place, asset in enumerate(assets):
+            library.add(asset, f"asset {place}")
+        library.save(folder / "a.amble")
+        return b"\0".join(container.unseal(memoryview((folder / "a.amble").read_bytes())))
+
+    def load(data):
+        text, _, binary = data.partition(b"\0")
+        library = amble.AssetLibrary(_written(folder / "a.amble", container.seal(text, binary)))
+        for asset in map(library.__getitem__, library):
+            if isinstance(asset, amble.Model):
+                _use(asset)
+
+    model = showcase()
+    plain = random_runs.random_model(np.random.default_rng(0))
+    small = [each.replace(clips=[amble.compress(each.clips[0])]) for each in (model, plain)]
+    others = amble.Mask.below("arm"), amble.Controller.load(FIXTURES / "controller-v1.json")
+    return [unwrapped(model, *others), *map(unwrapped, small)], load
+
+
+@target
+def controller(_):
+    def load(data):
+        animator = amble.Animator(model, amble.Controller.from_json(data), 2, "apply")
+        for name, kind in animator.parameters.items():
+            animator.set(name, [0.4, -1.0] if kind == "float" else [1, 0])
+        _run(animator)
+
+    model = random_runs.random_model(np.random.default_rng(0))
+    model = model.with_clips([slide(model.skeleton, name, 0, 1) for name in "ACE"])
+    made = [random_runs.random_controller(np.random.default_rng(seed)) for seed in range(3)]
+    written = (FIXTURES / "controller-v1.json").read_bytes()
+    return [written, *(each.to_json().encode() for each in made)], load
+
+
+@target
+def keyframes(_):
+    def load(data):
+        keys = Keyframes.from_json(data)
+        for curve in keys.curves.values():
+            curve([0.0, 0.3])
+
+    return [(FIXTURES / "keyframes_v1.json").read_bytes()], load
