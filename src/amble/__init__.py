@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from amble.assets import Clip, Mask, Model, Pose, Skeleton
-    from amble.controller import Blend1D, Blend2D, BlendDirect, Controller, Play
+    from amble.controller import Blend1D, Blend2D, BlendDirect, Controller, Match, Play
     from amble.errors import AmbleError, AmbleWarning
     from amble.formats import load, save
     from amble.motion import compress, humanoid_map, mirror, retarget
@@ -68,6 +68,7 @@ __all__ = [
     "Link",
     "LookAt",
     "Mask",
+    "Match",
     "Model",
     "Modifier",
     "NavMesh",

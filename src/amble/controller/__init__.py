@@ -3,7 +3,7 @@
 from amble.controller.compiler import ControllerError
 from amble.controller.description import Controller, Parameter
 from amble.controller.machines import Layer, State, StateMachine, Transition
-from amble.controller.motions import Blend1D, Blend2D, BlendDirect, Play
+from amble.controller.motions import Blend1D, Blend2D, BlendDirect, Match, MatchWeights, Play, Take
 
 __all__ = [
     "Blend1D",
@@ -12,9 +12,12 @@ __all__ = [
     "Controller",
     "ControllerError",
     "Layer",
+    "Match",
+    "MatchWeights",
     "Parameter",
     "Play",
     "State",
     "StateMachine",
+    "Take",
     "Transition",
 ]

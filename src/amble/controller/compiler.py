@@ -5,7 +5,8 @@ from collections.abc import Collection
 from amble.controller.description import FIRST_FRAME, Controller
 from amble.controller.graph import Graph
 from amble.controller.machines import ANY, Layer, State
-from amble.controller.motions import Motion
+from amble.controller.matches import compile_match
+from amble.controller.motions import Match, Motion
 from amble.controller.program import (
     NONE,
     LayerRecord,
@@ -156,7 +157,10 @@ def _compile_layer(
         if motion is not None:
             direction = -1.0 if not isinstance(state.speed, str) and state.speed < 0 else 1.0
             leaf = Leaf("", direction, state.mirror, len(program.layers), len(program.trees), state)
-            root = compile_motion(scope, motion, leaf, f"{where}, state {path!r}")
+            if isinstance(motion, Match):
+                compile_match(scope, motion, leaf, f"{where}, state {path!r}")
+            else:
+                root = compile_motion(scope, motion, leaf, f"{where}, state {path!r}")
         program.trees.append(Tree(root, state.events == "strongest"))
     program.state_names.append(list(states))
     program.layers.append(

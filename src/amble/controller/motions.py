@@ -1,4 +1,4 @@
-"""What a state plays: a clip's name, or a tree that blends other motions."""
+"""What a state plays: a clip's name, a tree that blends other motions, or motion matching."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal, TypeAlias
@@ -64,4 +64,56 @@ class BlendDirect(Record, tag="direct"):
     normalize: bool = False
 
 
-Motion: TypeAlias = str | Play | Blend1D | Blend2D | BlendDirect
+class Take(Record):
+    """A clip in a `Match`, or the part of one from `start` to `end` seconds."""
+
+    clip: str
+    start: Number = 0.0
+    end: Number | None = None
+    loop: bool | None = None
+    """By default, it loops if it ends in the pose that it starts in."""
+    velocity: tuple[Number, Number] | None = None
+    """Along x and z, for a clip that plays in place. By default, a loop's feet tell."""
+
+
+class MatchWeights(Record):
+    """How much each group of features counts in a search. The two last are of the future."""
+
+    foot_positions: Number = 1.0
+    foot_velocities: Number = 0.7
+    hip_velocity: Number = 0.5
+    trajectory: Number = 3.0
+    facing: Number = 1.5
+
+
+class Match(Record, tag="match"):
+    """Motion matching: plays the frames of `clips` that best go on from the pose, the wanted way.
+
+    It is a state's whole motion, and cannot be the child of a tree.
+    """
+
+    clips: list[str | Take] = []
+    mirror: bool = False
+    """Whether each clip's mirror image is added."""
+    tags: dict[str, list[str | tuple[str, Number, Number]]] = {}
+    """For a bool parameter, the clips or `(clip, start, end)` that play only while it is true."""
+    weights: MatchWeights | None = None
+    feet: list[str] = []
+    """By default, a human's ankles or a creature's lowest joints."""
+    velocity: tuple[str, str] = ("velocity_x", "velocity_z")
+    """The float parameters that hold the wanted velocity, in world space."""
+    facing: tuple[str, str] | None = None
+    """Those of the direction to face. With none, or at zero, a character faces where it goes."""
+    response: Number = 0.2
+    """Seconds in which the trajectory makes up 63% of a change in the wanted velocity."""
+    blend: Number = 0.3
+    """Seconds in which the difference at a switch dies away."""
+    interval: Number = 0.1
+    """Seconds between searches."""
+    turn_speed: Number = 360.0
+    """Degrees a second by which root motion may be steered, beyond the clips' own turns."""
+    rates: tuple[Number, Number] = (0.3, 2.0)
+    """How far a loop may be slowed down or sped up to meet the wanted speed."""
+
+
+Motion: TypeAlias = str | Play | Blend1D | Blend2D | BlendDirect | Match

@@ -12,6 +12,7 @@ import msgspec
 
 from amble.controller.description import Parameter
 from amble.controller.machines import Layer, State
+from amble.controller.motions import Match
 
 NONE = -1
 
@@ -107,6 +108,16 @@ class Leaf(NamedTuple):
     state: State
 
 
+class MatchRecord(NamedTuple):
+    """A state's `Match`. Its tree is empty, and it has a leaf for each take."""
+
+    match: Match
+    leaves: Span
+    velocity: tuple[int, int]
+    facing: tuple[int, int]
+    tags: list[int]
+
+
 class Program(msgspec.Struct):
     """The arrays that the tick reads, and the names and leaves that Python needs beside them."""
 
@@ -115,6 +126,7 @@ class Program(msgspec.Struct):
     state_names: list[list[str]] = []
     """For each layer. A nested state is "Machine/State"."""
     leaves: list[Leaf] = []
+    matches: list[MatchRecord] = []
     conditions: list[Condition] = []
     routes: list[Route] = []
     transitions: list[TransitionRecord] = []
@@ -144,7 +156,7 @@ class Program(msgspec.Struct):
         leaves = [
             (*leaf[:-1], leaf.state.cycle_offset, leaf.state.root_motion) for leaf in self.leaves
         ]
-        names = (self.parameters, layers, self.state_names, leaves)
+        names = (self.parameters, layers, self.state_names, leaves, *self.matches)
         return self.arrays() + msgspec.msgpack.encode(names, order="sorted")
 
 

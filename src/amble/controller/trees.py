@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from amble.controller.motions import Blend1D, Blend2D, BlendDirect, Motion, Play
+from amble.controller.motions import Blend1D, Blend2D, BlendDirect, Match, Motion, Play
 from amble.controller.program import NONE, Band, Child, Kind, Leaf, Node, append
 from amble.controller.scope import Scope
 
@@ -20,6 +20,9 @@ def compile_motion(scope: Scope, motion: Motion, leaf: Leaf, where: str, depth: 
     program = scope.program
     if depth > MAX_DEPTH:
         scope.fault(where, f"its blend trees nest more than {MAX_DEPTH} deep")
+        return NONE
+    if isinstance(motion, Match):
+        scope.fault(where, "a Match is a state's whole motion, and cannot be inside another")
         return NONE
     if isinstance(motion, Play):
         if not 1e-6 <= abs(leaf.speed * motion.speed) <= 1e6:

@@ -177,7 +177,9 @@ fn mix_joints<S: Simd>(
                 pose.scale = each!(c in 3 => pose.scale[c] * weight);
             } else {
                 let so_far = Transforms::load(simd, block);
-                let near = weight.copysign(dot(&so_far.rotation, &pose.rotation));
+                // Inertialisation gives some samples negative weights.
+                let side = splat(simd, 1.0).copysign(dot(&so_far.rotation, &pose.rotation));
+                let near = weight * side;
                 pose.rotation = each!(c in 4 => so_far.rotation[c] + pose.rotation[c] * near);
                 pose.translation =
                     each!(c in 3 => so_far.translation[c] + pose.translation[c] * weight);
