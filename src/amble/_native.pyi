@@ -77,6 +77,12 @@ class Rig:
 
 # bounds
 
+def mix_rows(
+    before: NDArray[np.float32],
+    after: NDArray[np.float32],
+    shares: NDArray[np.float64],
+    out: NDArray[np.float32],
+) -> None: ...
 def posed_boxes(
     palettes: NDArray[np.float32], boxes: NDArray[np.float32]
 ) -> NDArray[np.float32]: ...

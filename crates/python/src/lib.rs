@@ -1,6 +1,7 @@
 //! `amble._native`: thin bindings, one module for each area. `_native.pyi` describes them.
 
 mod animator;
+mod between;
 mod bounds;
 mod errors;
 mod fbx;
@@ -21,6 +22,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     keys::register(module)?;
     rays::register(module)?;
     rig::register(module)?;
+    between::register(module)?;
     bounds::register(module)?;
     navigation::register(module)?;
     system::register(module)?;
