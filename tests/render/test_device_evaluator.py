@@ -11,6 +11,7 @@ from amble.geometry import transform_points
 from amble.render import Camera, Characters, DeviceEvaluator, Renderer
 from amble.samples import mannequin
 from tests import corpus
+from tests.motion import squeezed
 from tests.render.scenes import FRONT, puppet, void
 from tests.runtime.random_runs import play_tick, random_animator
 from tests.runtime.test_layers import face, layered
@@ -81,6 +82,11 @@ def test_corpus_models_with_trees_layers_and_masks(name, device):
         else:
             joints = transform_points(palette[row], model.pose().positions)
             assert_allclose(joints, wanted.positions, atol=tolerance, rtol=0)
+
+
+def test_compressed_clips(device):
+    animator = busy(squeezed.compressed(squeezed.source()), 9)
+    assert_allclose(device.evaluate(animator).palette, animator.evaluate().palette, atol=1e-4)
 
 
 def test_a_batch_beyond_one_binding_is_split(device, gpu, monkeypatch):

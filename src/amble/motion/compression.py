@@ -14,7 +14,7 @@ MAX_ERROR, SHELL, MAX_CURVE_ERROR = 1.5e-4, 0.03, 1e-3
 
 _ROUNDING = 4 * float(np.finfo(np.float32).eps)
 """What float32 may add while it composes a pose, as a share of the largest coordinate."""
-_LEAST_BOUND = 1.25
+_LEAST_BOUND = 1.5
 """A bound is at least this many times that rounding, which leaves the coder something to use."""
 _LARGEST = 1e12
 """Squares of lengths up to this fit in float32, with room to spare."""
