@@ -93,6 +93,7 @@ NAVIGATION_LIBRARIES: str
 
 @final
 class Crowd:
+    TIMING_SHARES: int
     def __new__(
         cls, mesh: NavMesh, acceleration: float, turn_rate: float, planning: float, links: int
     ) -> Self: ...
@@ -109,7 +110,7 @@ class Crowd:
     def set(self, name: str, chosen: NDArray[Any], values: NDArray[Any]) -> None: ...
     def column(self, name: str) -> NDArray[np.float64]: ...
     def step(
-        self, dt: float, travel: NDArray[Any], owners: NDArray[Any], crossing_times: NDArray[Any]
+        self, dt: float, travel: NDArray[Any], owners: NDArray[Any], timings: Sequence[NDArray[Any]]
     ) -> list[list[int]]: ...
     def snapshot(self, chosen: NDArray[Any]) -> bytes: ...
     def restore(

@@ -1,4 +1,4 @@
-"""One call at a time on each animator.
+"""One call at a time on each animator or crowd.
 
 A second caller gets an error and does not wait, so nothing can deadlock, even after a fork.
 """
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
-def busy() -> AmbleError:
+def busy(what: str = "animator") -> AmbleError:
     """The error for a thread that finds the lock taken."""
     return AmbleError(
-        "this animator is in use by another thread; give each thread its own, or hold a lock"
+        f"this {what} is in use by another thread; give each thread its own, or hold a lock"
     )
 
 
@@ -28,7 +28,7 @@ def exclusive(method: _Method) -> _Method:
     @wraps(method)
     def guarded(self: "Population", /, *args: Any, **kwargs: Any) -> Any:
         if not self._lock.acquire(False):
-            raise busy()
+            raise busy(type(self).__name__.lower())
         try:
             if self._stack is not None and self._stack.running:
                 raise InvalidValueError(
