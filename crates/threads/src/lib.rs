@@ -1,6 +1,6 @@
 //! The worker pool that every amble kernel shares.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -16,10 +16,11 @@ pub fn count() -> usize {
     })
 }
 
-/// The pool of this process, or `None` where threads cannot be started.
+/// The pool of this process, or `None` if the caller should do the work itself.
 fn pool() -> Option<Arc<ThreadPool>> {
     static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
-    let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    // A wait would never end in a child that was forked while another thread held this.
+    let mut slot = POOL.try_lock().ok()?;
     let process = std::process::id();
     if slot.as_ref().is_none_or(|(owner, _)| *owner != process) {
         // A forked child inherits the pool without its threads; dropping it would wait on them.

@@ -68,7 +68,10 @@ class Equipment(Population):
             raise InvalidValueError("this modifier is on an animator already; make one for each")
         stack = list(self.modifiers)
         stack.insert(len(stack) if index is None else whole_number(index, "index"), modifier)
-        self._restack(stack, modifier._prepare(self._binding.model))
+        fresh, each = modifier._prepare(self._binding.model, self.count)
+        self._restack(stack, fresh)
+        for name, values in each.items():
+            modifier.set(name, values)
         return modifier
 
     @exclusive
@@ -111,7 +114,7 @@ class Equipment(Population):
 
     @exclusive
     def teleport(self, positions: ArrayLike, where: Where = None) -> None:
-        """Put characters at `positions` (3,) or (K, 3), as a jump: springs and foot locks let go."""
+        """Put characters at `positions` (3,) or (K, 3), as a jump: springs and locks let go."""
         super().teleport(positions, where)
         for modifier in self.modifiers:
             for name, column in modifier._columns().items():

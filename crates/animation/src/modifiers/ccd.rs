@@ -1,10 +1,11 @@
 //! Cyclic coordinate descent over a tree of joints, towards several targets at once.
 
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::bending::{PLAIN_SWEEPS, bends, natural_axis};
 use super::joint_limits::Limit;
 use super::lanes::F;
+use super::least_squares::{Pivot, turns};
 use super::{Context, Posing, Solver, everybody};
 use crate::rig::Rig;
 use crate::transform::Transform;
@@ -16,6 +17,8 @@ const GENTLE: f64 = 0.3;
 const OVERSHOOT: f64 = 1.5;
 /// Sweeps without progress after which the targets count as out of reach.
 const PATIENCE: usize = 12;
+/// Steps of least squares that follow each of the later sweeps.
+const SETTLING_STEPS: usize = 6;
 
 struct Node {
     joint: usize,
@@ -127,17 +130,57 @@ impl Ccd {
         }
     }
 
+    /// Turns all the links together, for as long as that brings the effectors nearer.
+    fn settle(&self, links: &mut [Link], goals: &[DVec3], tolerance: f64) {
+        let (mut tips, mut caution) = (self.compose(links), 1.0);
+        let mut gives = vec![1.0; links.len()];
+        for _ in 0..SETTLING_STEPS {
+            let error = squared_miss(&tips, goals);
+            if error <= tolerance * tolerance {
+                return;
+            }
+            let pivot = |i: usize| {
+                let (link, hinge) = (&links[i], self.nodes[i].limit.hinge());
+                let axis = hinge.map(|axis| (link.above.matrix3 * axis).normalize_or_zero());
+                let axes =
+                    axis.map_or(DMat3::IDENTITY, |a| DMat3::from_cols(a * a.x, a * a.y, a * a.z));
+                Pivot {
+                    position: link.own.translation,
+                    freedom: axes * gives[i],
+                    pulls: &link.pulls,
+                }
+            };
+            let pivots: Vec<_> = (0..links.len()).map(pivot).collect();
+            let turns = turns(&pivots, &tips, goals, caution * error);
+            let before: Vec<_> = links.iter().map(|link| link.rotation).collect();
+            for (i, link) in links.iter_mut().enumerate().filter(|each| !each.1.pulls.is_empty()) {
+                let parent = link.above.matrix3;
+                let axis = (parent.transpose() * turns[i]).normalize_or(DVec3::X);
+                let angle = turns[i].length().copysign(parent.determinant());
+                let wanted = DQuat::from_axis_angle(axis, angle) * link.rotation;
+                link.rotation = self.nodes[i].limit.hold(wanted);
+                // A joint that is at its limit leaves the next step to the others.
+                if (wanted * link.rotation.conjugate()).xyz().length() > 0.05 * angle.abs() {
+                    gives[i] *= 0.03;
+                }
+            }
+            tips = self.compose(links);
+            if squared_miss(&tips, goals) < error {
+                caution /= 4.0;
+            } else {
+                links.iter_mut().zip(before).for_each(|(link, rotation)| link.rotation = rotation);
+                (tips, caution) = (self.compose(links), caution * 8.0);
+            }
+        }
+    }
+
     /// The best rotations that the sweeps come upon.
     fn descend(&self, links: &mut [Link], goals: &[DVec3], tolerance: f64) -> Vec<DQuat> {
         let (mut best, mut least, mut found) = (Vec::new(), f64::INFINITY, 0);
         for sweep in 0..=self.iterations {
             let mut tips = self.compose(links);
-            let misses = tips.iter().zip(goals).map(|(tip, goal)| tip.distance(*goal));
-            let misses = misses.filter(|miss| !miss.is_nan());
-            let (error, done) = (
-                misses.clone().map(|miss| miss * miss).sum::<f64>().sqrt(),
-                misses.clone().all(|miss| miss <= tolerance),
-            );
+            let error = squared_miss(&tips, goals).sqrt();
+            let done = !tips.iter().zip(goals).any(|(tip, goal)| tip.distance(*goal) > tolerance);
             if done || error < least {
                 found = if error < least - 1e-3 * tolerance { sweep } else { found };
                 (best, least) = (links.iter().map(|link| link.rotation).collect(), error);
@@ -146,9 +189,18 @@ impl Ccd {
                 break;
             }
             self.sweep(links, &mut tips, goals, sweep);
+            if sweep >= PLAIN_SWEEPS {
+                self.settle(links, goals, tolerance);
+            }
         }
         best
     }
+}
+
+/// Summed over the effectors that have a goal.
+fn squared_miss(tips: &[DVec3], goals: &[DVec3]) -> f64 {
+    let misses = tips.iter().zip(goals).map(|(tip, goal)| tip.distance_squared(*goal));
+    misses.filter(|miss| !miss.is_nan()).sum()
 }
 
 /// `share` of the turn that brings the first of each pair nearest to the second, by least squares.

@@ -29,22 +29,45 @@ impl Solver for LookAt {
         let ((eye, forward), up) = (self.eye, V::splat(Vec3::Y));
         let centre = pose.frame(eye).vector(forward).unit();
         let (sin, cos) = libm::sincosf(self.max_angle);
-        for &(joint, share) in &self.chain {
-            let frame = pose.frame(eye);
-            let (mut wanted, distance) = (target - frame.origin).split();
-            let outside = wanted.dot(centre).simd_lt(F::splat(cos)) & distance.simd_gt(F::ZERO);
-            if outside.any() {
-                let aside = centre.cross(wanted);
-                let aside = aside.or(aside.length().simd_gt(F::splat(1e-5)), up).square_to(centre);
-                let rim = centre * F::splat(cos) + aside.cross(centre) * F::splat(sin);
-                wanted = rim.or(outside, wanted);
+        let within_cone = |wanted: V| {
+            let outside = wanted.dot(centre).simd_lt(F::splat(cos));
+            if outside.none() {
+                return wanted;
             }
-            let turn = Q::between(frame.vector(forward).unit(), wanted, up);
-            pose.turn(
-                joint,
-                if share < 1.0 { turn.with_half_angle(|half| half * share) } else { turn },
-            );
+            let aside = centre.cross(wanted);
+            let aside = aside.or(aside.length().simd_gt(F::splat(1e-5)), up).square_to(centre);
+            let rim = centre * F::splat(cos) + aside.cross(centre) * F::splat(sin);
+            rim.or(outside & wanted.dot(wanted).simd_gt(F::ZERO), wanted)
+        };
+        let gaze = |pose: &mut Posing| {
+            let frame = pose.frame(eye);
+            (frame.origin, frame.vector(forward).unit())
+        };
+        for &(joint, share) in &self.chain {
+            let (origin, now) = gaze(pose);
+            let (wanted, distance) = (target - origin).split();
+            let wanted = within_cone(wanted);
+            let turn = Q::between(now, wanted, up);
+            if share < 1.0 {
+                pose.turn(joint, turn.with_half_angle(|half| half * share));
+                continue;
+            }
+            pose.turn(joint, turn);
+            if joint != eye {
+                // That turn also carried the eye aside, and nothing below makes up for it.
+                let (pivot, sight) = (pose.position(joint), gaze(pose));
+                pose.turn(joint, parallax(pivot, sight, origin + wanted * distance));
+                let now = gaze(pose).1;
+                pose.turn(joint, Q::between(now, within_cone(now), up));
+            }
         }
         aimed
     }
+}
+
+/// The turn about `pivot` that takes a line of sight through `point`, or as near as it gets.
+fn parallax(pivot: V, (origin, direction): (V, V), point: V) -> Q {
+    let (beside, wanted) = ((origin - pivot).across(direction), point - pivot);
+    let ahead = (wanted.dot(wanted) - beside.dot(beside)).max(F::ZERO).sqrt();
+    Q::between((beside + direction * ahead).unit(), wanted.unit(), direction)
 }

@@ -13,6 +13,7 @@ mod footing;
 mod jiggle;
 mod joint_limits;
 mod lanes;
+mod least_squares;
 mod look_at;
 mod posing;
 mod ragdoll;

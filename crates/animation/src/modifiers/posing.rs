@@ -97,13 +97,20 @@ impl<'a> Posing<'a> {
 
     fn moved(&mut self, joint: usize) {
         let Cache { fresh, order } = self.cache;
-        if fresh[joint] {
-            order.retain(|&each| {
-                let parent = self.rig.parents[each];
-                fresh[each] = each != joint && (parent == NO_JOINT || fresh[parent]);
-                fresh[each]
-            });
+        if !fresh[joint] {
+            return;
         }
+        // Only what was composed after it can lie below it.
+        let first = order.iter().rposition(|&each| each == joint).expect("it is fresh");
+        let mut kept = first;
+        fresh[joint] = false;
+        for place in first + 1..order.len() {
+            let (each, parent) = (order[place], self.rig.parents[order[place]]);
+            fresh[each] = parent == NO_JOINT || fresh[parent];
+            order[kept] = each;
+            kept += usize::from(fresh[each]);
+        }
+        order.truncate(kept);
     }
 
     #[inline]

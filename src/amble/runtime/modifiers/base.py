@@ -68,7 +68,7 @@ class Modifier:
         """Change the arrays of `pose` in place, at full strength. Columns are read-only here."""
 
     def advance(self, pose: "Draft", dt: float) -> None:
-        """Move its columns on by `dt` seconds. Each step calls this with the pose that reaches it."""
+        """Move its columns on by `dt` seconds. Each step calls it, with the pose so far."""
 
     def set(self, name: str, value: ArrayLike | None, where: Where = None) -> None:
         """Give a column one value, or one for each character. None gives it its default."""
@@ -104,7 +104,7 @@ class Modifier:
 
     def _checked(self, name: str, value: ArrayLike, rows: RowNumbers | slice, count: int) -> Floats:
         shape = self._defaults[name].shape
-        if name.endswith("weights") and isinstance(value, int | float):
+        if name.endswith("weights") and checked(value, name).ndim == 0:
             value = np.full(shape, value)
         values: Floats = spread(value, name, rows, count, shape)
         self._check(name, values)
@@ -128,16 +128,14 @@ class Modifier:
         declared = (each for base in reversed(cls.__mro__) for each in vars(base).values())
         return {each.name: each for each in declared if isinstance(each, Column)}
 
-    def _prepare(self, model: Model) -> dict[str, Floats]:
-        """Check it against `model`, and return a new character's columns."""
+    def _prepare(self, model: Model, count: int) -> tuple[dict[str, Floats], dict[str, Floats]]:
+        """Check it against `model`. Returns a new character's columns, and what was set already."""
         self._defaults = {name: each.default for name, each in self._columns().items()}
         self._defaults |= self._fit(model)
         starts = (self._starts or {}).items()
-        given = {name: self._checked(name, value, slice(None), 1) for name, value in starts}
-        return {
-            name: given.get(name, default).reshape(default.shape)
-            for name, default in self._defaults.items()
-        }
+        given = {name: self._checked(name, value, slice(None), count) for name, value in starts}
+        shared = {name: v for name, v in given.items() if v.shape == self._defaults[name].shape}
+        return self._defaults | shared, given
 
     def _fit(self, model: Model) -> dict[str, Floats]:
         """The defaults of the columns whose shape depends on the settings."""
@@ -167,9 +165,9 @@ class Native(Modifier):
     def _build(self, model: Model) -> _native.Solver:
         raise NotImplementedError
 
-    def _prepare(self, model: Model) -> dict[str, Floats]:
+    def _prepare(self, model: Model, count: int) -> tuple[dict[str, Floats], dict[str, Floats]]:
         self._solver = self._build(model)
-        return super()._prepare(model)
+        return super()._prepare(model, count)
 
     def _check(self, name: str, values: Floats) -> None:
         if name.endswith(("weight", "weights")):

@@ -93,7 +93,10 @@ class FootPlacement(Native):
             )
         stance, carried = Stance.of(model), rigging.carried_vertices(model)
         chains = self._chains(model, stance)
-        legs, heights = zip(*(_leg(model, stance, each, carried) for each in chains), strict=True)
+        # Only an edge can slip between the points of a coarse outline.
+        ways = 6 if isinstance(self.ground, Plane) else 48
+        built = [_leg(model, stance, each, carried, ways) for each in chains]
+        legs, heights = zip(*built, strict=True)
 
         def length(value: float | None, what: str, share: float) -> float:
             return share * max(heights) if value is None else number(value, what, minimum=0)
@@ -167,7 +170,7 @@ def _checked_answer(answer: Answer, lengths: Floats) -> Floats:
 
 
 def _leg(
-    model: Model, stance: Stance, joints: list[int], carried: tuple[Ints, Floats]
+    model: Model, stance: Stance, joints: list[int], carried: tuple[Ints, Floats], ways: int
 ) -> tuple[tuple[object, Sole], float]:
     """A leg for the core, and its hip's height."""
     matrices = stance.matrices
@@ -179,7 +182,7 @@ def _leg(
             int(owners[i]),
             rigging.to_joint(matrices[owners[i]], points[i] - matrices[owners[i], :3, 3]).tolist(),
         )
-        for i in _outline(points)
+        for i in _outline(points, ways)
     ]
     bones = np.linalg.norm(np.diff(matrices[joints, :3, 3], axis=0), axis=1).sum()
     return (limb, sole), float(bones + max(0, matrices[joints[2], 1, 3] - points[:, 1].min()))
@@ -201,11 +204,16 @@ def _foot(
     return np.tile(below, 2), points
 
 
-def _outline(points: Floats) -> list[int]:
-    """The places of up to six of `points` that stand for the edge of a sole."""
+def _outline(points: Floats, ways: int) -> list[int]:
+    """The places of those `points` that stand out furthest from a sole, in a number of ways."""
     flat = points[:, ::2] - points[:, ::2].mean(0)
     across, along = np.linalg.eigh(flat.T @ flat)[1].T
-    ways = [(1, 0), (-1, 0), (0.6, 0.8), (0.6, -0.8), (-0.6, 0.8), (-0.6, -0.8)]
+    angles = np.linspace(0, math.tau, ways, endpoint=False)[:, None]
     # Height counts against a point, so that these lie on the sole and not on a bulge above it.
-    scores = [flat @ (a * along + b * across) - 2 * points[:, 1] for a, b in ways]
-    return sorted({int(each.argmax()) for each in scores})
+    scores = (np.cos(angles) * along + np.sin(angles) * across) @ flat.T - 2 * points[:, 1]
+    # On a finely modelled shoe, many are so close together that one will do.
+    near, chosen = 0.03 * np.ptp(flat @ along), list[int]()
+    for place in scores.argmax(1).tolist():
+        if (np.linalg.norm(flat[chosen] - flat[place], axis=1) > near).all():
+            chosen.append(place)
+    return chosen

@@ -51,6 +51,8 @@ class Jiggle(Native):
     def _build(self, model: Model) -> _native.Solver:
         skeleton = model.skeleton
         joints = rigging.joint_list(skeleton, self.joints, "joints")
+        if not isinstance(self.tips, Mapping | None):
+            raise InvalidValueError(f"tips is a dict from joints to points, not {self.tips!r:.60}")
         tips = {skeleton.index(joint): tip for joint, tip in (self.tips or {}).items()}
 
         def each(name: str, most: float, least: float = 0.0) -> list[float]:
