@@ -11,6 +11,7 @@ from amble.scene.actor import (
     ValueOverride,
 )
 from amble.scene.components import (
+    IK,
     Agent,
     Animation,
     Brush,
@@ -20,11 +21,13 @@ from amble.scene.components import (
     Hitboxes,
     ImportedModel,
     Light,
+    Look,
     NavBounds,
     NavLink,
     NavObstacle,
     NavSample,
     Primitive,
+    Reach,
     Shape,
     SkinnedMesh,
     Slot,
@@ -54,6 +57,7 @@ from amble.scene.validation import validate
 from amble.scene.world import World
 
 __all__ = [
+    "IK",
     "Actor",
     "AddOverride",
     "Agent",
@@ -72,6 +76,7 @@ __all__ = [
     "ImportedModel",
     "Include",
     "Light",
+    "Look",
     "Manifest",
     "NavBounds",
     "NavLink",
@@ -82,6 +87,7 @@ __all__ = [
     "Primitive",
     "Project",
     "PropertyOverride",
+    "Reach",
     "RemoveOverride",
     "ReparentOverride",
     "Scene",

@@ -83,6 +83,7 @@ class Actor(Record, frozen=True):
     brush: parts.Brush | None = None
     collider: parts.Collider | None = None
     hitboxes: parts.Hitboxes | None = None
+    ik: parts.IK | None = None
     light: parts.Light | None = None
     camera: parts.Camera | None = None
     nav_bounds: parts.NavBounds | None = None

@@ -134,6 +134,36 @@ class Hitboxes(Record, frozen=True):
     shapes: tuple[Hitbox, ...] = ()
 
 
+class Reach(Record, frozen=True):
+    """Bends a limb of three joints to put `end` on an actor."""
+
+    start: str
+    middle: str
+    end: str
+    target: str
+    pole: str | None = None
+    """An actor that `middle` points at."""
+    weight: Share = 1.0
+
+
+class Look(Record, frozen=True):
+    """Turns a joint to face an actor, by at most `max_angle` degrees."""
+
+    joint: str
+    target: str
+    max_angle: Annotated[float, msgspec.Meta(ge=0, le=180)] = 80.0
+    weight: Share = 1.0
+
+
+class IK(Record, frozen=True):
+    """What bends a skinned actor's pose to the scene around it. Targets are actors' ids."""
+
+    feet: bool = False
+    """Whether a humanoid's feet are put on the world's colliders."""
+    reaches: tuple[Reach, ...] = ()
+    looks: tuple[Look, ...] = ()
+
+
 class Light(Record, frozen=True):
     """It shines along the actor's -Z. Intensity is in lux if directional, else in candela."""
 

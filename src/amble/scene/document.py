@@ -1,6 +1,7 @@
 """A scene's file. Reading keeps what it cannot understand, and writing puts that back."""
 
 import re
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -35,6 +36,9 @@ class SceneFile(Record, frozen=True, rename={"schema": "$schema"}):
     actors: tuple[Actor, ...] = ()
 
 
+_DECODER = msgspec.json.Decoder(SceneFile)
+
+
 class Document(NamedTuple):
     """All that a scene's file holds."""
 
@@ -46,6 +50,10 @@ class Document(NamedTuple):
 
 def decode(data: bytes | str, source: str) -> Document:
     """Read a file of any known schema. Only text that is no scene at all raises."""
+    # A sound file of the current schema needs no tree of plain values on the way.
+    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+        sound = _DECODER.decode(data)
+        return Document(sound.actors, sound.includes, (), sound.schema)
     tree = decode_document(data, dict[str, Any], source, format=FORMAT, version=migration.VERSION)
     migration.upgrade(tree, tree["version"], source)
     tree["version"] = migration.VERSION

@@ -100,6 +100,13 @@ def with_references(actor: Actor, names: Mapping[str, str]) -> Actor:
             component = fields[field] = replace(component, bounds=renamed(bounds, names))
         if goals := getattr(component, "goals", None):
             fields[field] = replace(component, goals=tuple(renamed(g, names) for g in goals))
+    if (ik := actor.ik) is not None:
+        looks = tuple(replace(each, target=renamed(each.target, names)) for each in ik.looks)
+        reaches = tuple(
+            replace(r, target=renamed(r.target, names), pole=r.pole and renamed(r.pole, names))
+            for r in ik.reaches
+        )
+        fields["ik"] = replace(ik, reaches=reaches, looks=looks)
     return replace(actor, **fields)
 
 

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from amble.assets import Model, Skeleton
 from amble.errors import AmbleError
-from amble.scene import imported_model, skinned_mesh, static_mesh
+from amble.runtime import Animator, Plane
+from amble.scene import aims, imported_model, skinned_mesh, static_mesh
 from amble.scene.actor import Actor, PartlyRead
-from amble.scene.components import Agent, Hitboxes
+from amble.scene.components import IK, Agent, Hitboxes
 from amble.scene.findings import Finding
 from amble.scene.layout import Layout
 from amble.scene.project import PREFAB
@@ -58,6 +59,7 @@ class Hydration:
         self.lights: list[Mounted] = []
         self.cameras: dict[str, Mounted] = {}
         self.hitboxes: list[int] = []
+        self.aimed: list[int] = []
         self.goals: dict[int, list[int]] = {}
         self._built: dict[Hashable, tuple[Any, list[Finding]]] = {}
         self.findings = [replace(each, scene=layout.path) for each in layout.findings]
@@ -98,7 +100,7 @@ class Hydration:
             return
         if actor.skinned_mesh or actor.static_mesh or actor.imported_model:
             self._add_model(place, actor)
-        if actor.skinned_mesh is None and (actor.animation or actor.hitboxes):
+        if actor.skinned_mesh is None and (actor.animation or actor.hitboxes or actor.ik):
             self._reject_animation(actor)
         if actor.agent is not None:
             self._add_agent(place, actor, actor.agent)
@@ -147,6 +149,17 @@ class Hydration:
         )
         if actor.hitboxes is not None and self._once(_fit_hitboxes, (model, actor.hitboxes)):
             self.hitboxes.append(place)
+        if actor.ik is not None:
+            self._add_ik(place, actor, model, actor.ik)
+
+    def _add_ik(self, place: int, actor: Actor, model: Model, ik: IK) -> None:
+        asked = list(aims.settings(ik))
+        for reference in (each for *_, columns in asked for each in columns.values()):
+            self._referred(actor, reference, "IK target")
+        if len({setting for setting, *_ in asked}) < len(asked):
+            self._fault("bad-ik", "it aims the same joints twice", "remove one of them")
+        elif all([self._once(_fit_ik, (model, setting)) for setting, *_ in asked]):
+            self.aimed.append(place)
 
     def _add_agent(self, place: int, actor: Actor, agent: Agent) -> None:
         if (parent := self.layout.parents[place]) >= 0 and self._moving[parent]:
@@ -179,7 +192,7 @@ class Hydration:
 
     def _reject_animation(self, actor: Actor) -> None:
         kind = next((label for field, label in _KINDS.items() if getattr(actor, field)), "not one")
-        what = "controllers" if actor.animation is not None else "hitboxes"
+        what = "controllers" if actor.animation else "hitboxes" if actor.hitboxes else "ik"
         code, message = f"{what}-on-unskinned", f"only skinned actors take {what}; this is {kind}"
         if actor.imported_model is not None:
             self._fault(code, message, "make it a skinned actor", "make_skinned")
@@ -192,6 +205,15 @@ def _fit_hitboxes(wanted: tuple[Model, Hitboxes], _: Sources, findings: list[Fin
         hitbox_shapes(*wanted)
     except AmbleError as error:
         findings.append(Finding("bad-hitboxes", str(error), "list shapes on the model's joints"))
+        return False
+    return True
+
+
+def _fit_ik(wanted: tuple[Model, aims.Setting], _: Sources, findings: list[Finding]) -> bool:
+    try:
+        Animator(wanted[0]).add(aims.modifier_for(wanted[1], Plane()))
+    except AmbleError as error:
+        findings.append(Finding("bad-ik", str(error), "correct its ik"))
         return False
     return True
 

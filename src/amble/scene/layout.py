@@ -201,10 +201,14 @@ class Layout:
         return read_only(inherited(self.locals, self.parents, np.matmul))
 
     @cached_property
+    def visible(self) -> Bools:
+        """(N,) each actor's own field."""
+        return read_only(np.array([actor.visible for actor in self.actors], bool))
+
+    @cached_property
     def shown(self) -> Bools:
         """(N,) whether an actor and all its ancestors are visible."""
-        visible = np.array([actor.visible for actor in self.actors], bool)
-        return read_only(inherited(visible, self.parents, np.logical_and))
+        return read_only(inherited(self.visible, self.parents, np.logical_and))
 
     @cached_property
     def moving(self) -> Bools:

@@ -25,7 +25,9 @@ Id: TypeAlias = Annotated[str, msgspec.Meta(pattern=ID_PATTERN, max_length=120)]
 ZERO, ONE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
 
 
-class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, repr_omit_defaults=True):
+class Record(
+    msgspec.Struct, frozen=True, forbid_unknown_fields=True, repr_omit_defaults=True, gc=False
+):
     """Its fields are those of the JSON file. `msgspec.structs.replace` gives a changed copy."""
 
 

@@ -35,7 +35,7 @@ def repair(scene: Scene, finding: Finding) -> None:
         case "unparent":
             scene.update(actor, parent=None)
         case "drop_animation":
-            scene.update(actor, animation=None, hitboxes=None)
+            scene.update(actor, animation=None, hitboxes=None, ik=None)
         case "drop_collider":
             scene.set(actor, "static_mesh.collider", False)
         case "drop_unread":

@@ -54,6 +54,8 @@ class Stage:
         }
         self.changed: dict[int, Actor] = {}
         """Those that differ from the scene's."""
+        self.revision = 0
+        """Rises at each change to them."""
         self._locals = layout.locals.copy()
         self._fixed: Floats | None = layout.matrices
         self._shown: Bools | None = None
@@ -73,7 +75,7 @@ class Stage:
         carried = np.flatnonzero(characters & (layout.parents >= 0) & self.moving[layout.parents])
         self.riders: list[int] = carried[np.argsort(self._depths[carried])].tolist()
         """Characters that lie below other characters, from the top down."""
-        self._carrying = _ancestors(layout.parents, np.flatnonzero(characters))
+        self._carrying = ancestors(layout.parents, np.flatnonzero(characters))
         for cast in casts:
             cast.put(slice(None), np.nan_to_num(layout.matrices[cast.actors]))
 
@@ -96,7 +98,8 @@ class Stage:
     def shown(self) -> Bools:
         """(N,) a new array after each change."""
         if self._shown is None:
-            visible = np.array([self.actor(i).visible for i in range(len(self._locals))], bool)
+            visible = self._layout.visible.copy()
+            visible[list(self.changed)] = [each.visible for each in self.changed.values()]
             visible &= self._appearances <= self._time
             self._shown = read_only(inherited(visible, self._layout.parents, np.logical_and))
         return self._shown
@@ -147,6 +150,7 @@ class Stage:
     def update(self, place: int, actor: Actor, fields: Mapping[str, Any]) -> None:
         """Take `actor`, in which `fields` were set."""
         old, self.changed[place] = self.actor(place), actor
+        self.revision += 1
         if actor.visible != old.visible:
             self._shown = None
         if not (moved := [each for each in TRANSFORM if each in fields]):
@@ -172,11 +176,12 @@ class Stage:
         """Go to the scene as `changed` alters it, leaving the animators alone."""
         if changed != self.changed:
             self.changed, self._fixed, self._shown = changed, None, None
-            self._locals = self._layout.locals.copy()
+            self._locals, self.revision = self._layout.locals.copy(), self.revision + 1
             self._locals[list(changed)] = local_matrices(list(changed.values()))
 
 
-def _ancestors(parents: Ints, places: Ints) -> Bools:
+def ancestors(parents: Ints, places: Ints) -> Bools:
+    """(N,) which actors have one of `places` below them."""
     found = np.zeros(len(parents) + 1, bool)
     found[-1] = True
     while len(places := np.unique(parents[places][~found[parents[places]]])):

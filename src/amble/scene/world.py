@@ -19,6 +19,7 @@ from amble.runtime.rays import per_ray, rays
 from amble.scene import snapshot
 from amble.scene.actor import Actor
 from amble.scene.agents import Walkers, walkers_for
+from amble.scene.aims import Aims
 from amble.scene.casting import cast_actors
 from amble.scene.colliders import Colliders, WorldHits
 from amble.scene.display import Display, Presentation, View
@@ -80,6 +81,7 @@ class World:
         self._stage = Stage(self._layout, self._casts)
         self._display = Display(hydration, self._stage)
         self._colliders = Colliders(hydration, self._stage)
+        self._aims = Aims(self._layout, hydration.aimed, self._stage, self)
         shown = (name for name, each in hydration.cameras.items() if self._stage.shown[each.actor])
         self.camera = next(shown, None)
         self._meshes: dict[NavPlan, NavMesh] = {}
@@ -93,6 +95,7 @@ class World:
             self._walkers = walkers_for(self._hydration, self._stage, self.navmesh)
             driven = {cast for each in self._walkers for cast in each.casts}
             self._free = [cast for cast in self._casts if cast not in driven]
+            self._aims.follow()
         return self._walkers
 
     @property
@@ -139,6 +142,8 @@ class World:
         if changed.moves and "scale" in fields and not 0 < min(changed.scale) == max(changed.scale):
             raise InvalidValueError(f"actor {actor!r} is a character, so it must be scaled evenly")
         self._stage.update(place, changed, fields)
+        if self._aims.affects[place] or (self._aims.moving and self._stage.riders):
+            self._aims.follow()
 
     def cast(
         self,
@@ -211,6 +216,8 @@ class World:
             self._stage.reach(self.ticks / self.rate)
         if self._stage.riders:
             self._stage.seat_riders()
+        if self._aims.moving:
+            self._aims.follow()
 
     @property
     def _share(self) -> float:
