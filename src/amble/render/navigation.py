@@ -29,15 +29,24 @@ def island_colors(count: int) -> Floats:
 
 def mesh_subjects(mesh: NavMesh) -> list[Model | Lines]:
     """The surface with a colour for each island, its borders, and its links as arches."""
+    return [*surface_subjects(mesh), *link_subjects(mesh)]
+
+
+def surface_subjects(mesh: NavMesh, *, islands: bool = True) -> list[Model | Lines]:
+    """The surface and its borders: in a colour for each island, or all in one."""
     corners = mesh.triangles + _UP * mesh.cell_height / 2
-    colors = island_colors(len(mesh.islands))[mesh.triangle_islands]
+    colors = island_colors(len(mesh.islands))[mesh.triangle_islands * islands]
     borders, owners = _borders(corners)
-    arches = [_arch(link.start, link.end, link.two_way) for link in mesh.links]
     return [
         _model(corners, Material(roughness=1.0, double_sided=True), colors),
         Lines(borders + _UP * mesh.cell_height / 4, colors[owners] * 0.12, width=1.5),
-        *_outlined(np.concatenate([np.empty((0, 2, 3)), *arches]), _LINK),
     ]
+
+
+def link_subjects(mesh: NavMesh) -> list[Lines]:
+    """An arch for each link."""
+    arches = [_arch(link.start, link.end, link.two_way) for link in mesh.links]
+    return _outlined(np.concatenate([np.empty((0, 2, 3)), *arches]), _LINK)
 
 
 def route_subjects(mesh: NavMesh, ends: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[Lines]:

@@ -179,13 +179,12 @@ def _absorbed(use: _Use) -> "Scene":
     return prefab
 
 
-def apply(scene: "Scene", actor: str) -> None:
-    """Save the prefab with a use's overrides in it, and leave that use with none."""
+def applied(scene: "Scene", actor: str) -> tuple["Scene", Document]:
+    """The prefab with a use's overrides in it, and the scene in which that use has none."""
     use = _whole_use(scene, actor)
     result = _absorbed(use)
     check_edit(scene._draft(use.path), result.document, {a.id for a in result.actors}, new=True)
-    result.save()
-    scene.document = use.document(())
+    return result, use.document(())
 
 
 def unpacked(scene: "Scene", actor: str) -> Document:

@@ -186,7 +186,9 @@ class Scene:
 
     def apply(self, actor: str) -> None:
         """Write a prefab use's overrides into the prefab's file, for every use of it."""
-        prefabs.apply(self, actor)
+        prefab, document = prefabs.applied(self, actor)
+        prefab.save()
+        self.document = document
 
     def rebase(self, actor: str) -> None:
         """Save a use's overrides against the prefab as it is now, dropping those that cannot be."""

@@ -14,16 +14,22 @@ from amble.scene.timeline import Timeline
 from amble.support.files import PathLike
 
 
-def validate_layout(layout: Layout, census: Census | None = None) -> list[Finding]:
-    """The faults of one scene, with those that block first."""
-    census = census or Census(layout.project)
+def judged(layout: Layout, census: Census) -> Hydration:
+    """A scene's hydration, with only the faults that are its own."""
     hydration = Hydration(layout)
     # A scene that others include may refer to their bounds and actors.
     outward = any(
         each.code in ("missing-actor", "agent-without-bounds") for each in hydration.findings
     )
     if outward and census.is_used(layout.path):
-        hydration = Hydration(layout, whole=False)
+        return Hydration(layout, whole=False)
+    return hydration
+
+
+def validate_layout(layout: Layout, census: Census | None = None) -> list[Finding]:
+    """The faults of one scene, with those that block first."""
+    census = census or Census(layout.project)
+    hydration = judged(layout, census)
     resolver = Resolver(hydration, census)
     findings = hydration.findings + resolver.findings
     findings += [finding for plan in resolver.plans for finding in plan.check()]
@@ -49,16 +55,18 @@ def files_at(path: PathLike) -> tuple[Project, list[str]]:
 def validate(path: PathLike) -> list[Finding]:
     """The faults of a scene's file, or of every scene, prefab and sequence in a folder."""
     project, files = files_at(path)
-    census, findings = Census(project), []
-    for file in files:
-        try:
-            if file.endswith(SEQUENCE):
-                findings += _validate_sequence(project, file)
-            else:
-                findings += validate_layout(Layout(project, file, project.document(file)), census)
-        except AmbleError as error:
-            findings.append(unreadable_file(file, error))
-    return findings
+    census = Census(project)
+    return [finding for file in files for finding in validate_file(project, file, census)]
+
+
+def validate_file(project: Project, file: str, census: Census) -> list[Finding]:
+    """The faults of a scene, a prefab or a sequence, by its path from the root."""
+    try:
+        if file.endswith(SEQUENCE):
+            return _validate_sequence(project, file)
+        return validate_layout(Layout(project, file, project.document(file)), census)
+    except AmbleError as error:
+        return [unreadable_file(file, error)]
 
 
 def _validate_sequence(project: Project, file: str) -> list[Finding]:
