@@ -98,7 +98,7 @@ __all__ = [
 
 # A package loads when one of its names is first used, so that importing amble stays quick.
 _SOURCES = ("errors", "assets", "formats", "motion", "controller", "runtime", "navigation", "scene")
-_PACKAGES = (*_SOURCES, "geometry", "samples", "render")
+_PACKAGES = (*_SOURCES, "geometry", "samples", "batch", "render", "adapters")
 
 if not TYPE_CHECKING:
 

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Literal, Self
 
 import numpy as np
@@ -266,6 +267,9 @@ class Clip:
             self.markers if markers is None else markers,
         )
         return clip
+
+    def _repr_html_(self) -> str:
+        return str(resolve_name("amble.adapters.notebook:clip_html")(self))
 
     def __repr__(self) -> str:
         return f"<Clip {self.name!r}, {self.duration:.3g} s, {len(self.skeleton)} joints>"

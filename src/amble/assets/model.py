@@ -4,6 +4,7 @@ import copy
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
+from pkgutil import resolve_name
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -242,6 +243,9 @@ class Model:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_rig"}
+
+    def _repr_html_(self) -> str:
+        return str(resolve_name("amble.adapters.notebook:model_html")(self))
 
     def __repr__(self) -> str:
         return (

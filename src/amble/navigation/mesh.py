@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Self
 
 import numpy as np
@@ -162,6 +163,9 @@ class NavMesh:
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:
         return type(self).from_bytes, (self.to_bytes(),)
+
+    def _repr_html_(self) -> str:
+        return str(resolve_name("amble.adapters.notebook:navmesh_html")(self))
 
     def __repr__(self) -> str:
         return (

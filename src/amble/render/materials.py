@@ -6,9 +6,9 @@ import PIL.Image
 import wgpu
 
 from amble.assets import Image, Material, Texture
+from amble.assets.pieces import textures_of
 from amble.assets.pixels import decode_image
 from amble.render.device import Gpu, Resource
-from amble.render.packing import textures_of
 from amble.support.arrays import checked
 
 _ADDRESS_MODES = {"repeat": "repeat", "clamp": "clamp-to-edge", "mirror": "mirror-repeat"}

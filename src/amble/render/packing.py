@@ -1,7 +1,5 @@
 """Joins all of a model's meshes into the flat arrays that the shaders read."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -10,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amble import _native
-from amble.assets import Material, Mesh, Model, Texture
-from amble.geometry import transform_points
-from amble.render.bones import bone_mesh
+from amble.assets import Material, Model
+from amble.assets.pieces import Piece, pieces_of, textures_of
 from amble.render.evaluator.evaluator import DevicePalettes
 from amble.support.arrays import Floats, Ints
 
@@ -37,17 +34,6 @@ class Section:
     """(3,) model space at rest, for sorting see-through sections."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Piece:
-    """A mesh, with its joints as palette rows (V, K) and its targets' place among the morphs."""
-
-    mesh: Mesh
-    rows: Ints
-    weights: Floats
-    first_morph: int
-    dual_quaternion: bool
-
-
 class PackedModel:
     """A model's V vertices. A rigid part is skinned to its one palette row."""
 
@@ -61,7 +47,7 @@ class PackedModel:
     def __init__(self, model: Model, dual_quaternion: frozenset[int] = frozenset()) -> None:
         rest = model.pose()
         self.rest_palette, self.rest_morphs = rest.palette[None], rest.morphs[None]
-        self._pieces = list(_pieces(model, dual_quaternion))
+        self._pieces = list(pieces_of(model, dual_quaternion))
         self._starts = [0, *accumulate(len(piece.mesh.positions) for piece in self._pieces)]
         self.vertex_count = self._starts[-1]
         self.has_tangents = any(piece.mesh.tangents is not None for piece in self._pieces)
@@ -133,19 +119,15 @@ class PackedModel:
                 own[:, :4] = piece.mesh.colors
             for place, texture in enumerate(textures_of(piece.mesh.material)):
                 if texture is not None:
-                    own[:, 4 + 2 * place : 6 + 2 * place] = _coordinates(piece.mesh, texture)
+                    own[:, 4 + 2 * place : 6 + 2 * place] = piece.coordinates(texture)
         return values
 
     def sections(self) -> tuple[NDArray[np.uint32], list[Section]]:
         """The indices (3F,) and their runs."""
         palette = self.rest_palette[0]
-        mirrored = np.linalg.det(palette[:, :, :3].astype(np.float64)) < 0
         groups: dict[tuple[int, ...], tuple[Finish, Floats, list[Ints]]] = {}
         for piece, start in zip(self._pieces, self._starts, strict=False):
-            mesh, triangles = piece.mesh, piece.mesh.triangles
-            main = np.take_along_axis(piece.rows, piece.weights.argmax(1)[:, None], 1)[:, 0]
-            triangles = np.where(mirrored[main[triangles[:, :1]]], triangles[:, ::-1], triangles)
-            center = transform_points(palette[main[0]], mesh.positions.mean(0))
+            mesh, triangles, center = piece.mesh, piece.triangles(palette), piece.center(palette)
             finish = Finish(mesh.material, mesh.normals is None, mesh.tangents is not None)
             apart = start if mesh.material.alpha_mode == "blend" else -1
             key = id(mesh.material), finish.flat, finish.has_tangents, apart
@@ -158,33 +140,7 @@ class PackedModel:
         return indices.astype(np.uint32), sections
 
 
-def textures_of(material: Material) -> tuple[Texture | None, ...]:
-    """A material's five textures, in the order that the shaders use."""
-    return (
-        material.base_color_texture,
-        material.normal_texture,
-        material.metallic_roughness_texture,
-        material.occlusion_texture,
-        material.emissive_texture,
-    )
-
-
-def _pieces(model: Model, dual_quaternion: frozenset[int]) -> Iterator[_Piece]:
-    if not any(len(mesh.triangles) for part in model.parts for mesh in part.meshes):
-        bones = bone_mesh(model)
-        if bones is not None and bones.joints is not None and bones.weights is not None:
-            yield _Piece(bones, bones.joints, bones.weights, 0, False)
-    for place, part in enumerate(model.parts):
-        for mesh in (mesh for mesh in part.meshes if len(mesh.triangles)):
-            slots: Ints = np.zeros((len(mesh.positions), 1), np.uint32)
-            weights: Floats = np.ones(slots.shape, np.float32)
-            if part.skinned and mesh.joints is not None and mesh.weights is not None:
-                slots, weights = mesh.joints, mesh.weights
-            rows, first_morph = slots + model.palette_starts[place], model.morph_starts[place]
-            yield _Piece(mesh, rows, weights, first_morph, place in dual_quaternion)
-
-
-def _influences(piece: _Piece) -> tuple[NDArray[np.float32], Ints]:
+def _influences(piece: Piece) -> tuple[NDArray[np.float32], Ints]:
     """Entries of two (row, weight) pairs, heaviest first, and how many each vertex has."""
     count, width = piece.weights.shape
     order = np.argsort(-np.abs(piece.weights), axis=1, kind="stable")
@@ -196,7 +152,7 @@ def _influences(piece: _Piece) -> tuple[NDArray[np.float32], Ints]:
     return entries[used], used.sum(1)
 
 
-def _offsets(piece: _Piece) -> tuple[NDArray[np.float32], Ints]:
+def _offsets(piece: Piece) -> tuple[NDArray[np.float32], Ints]:
     """Three entries for each target that moves a vertex, and how many each vertex has."""
     vertices: list[NDArray[Any]] = [np.zeros(0, np.intp)]
     entries = [np.zeros((0, 3, 4), np.float32)]
@@ -210,11 +166,3 @@ def _offsets(piece: _Piece) -> tuple[NDArray[np.float32], Ints]:
     owners = np.concatenate(vertices)
     by_vertex = np.concatenate(entries)[np.argsort(owners, kind="stable")]
     return by_vertex.reshape(-1, 4), 3 * np.bincount(owners, minlength=len(piece.mesh.positions))
-
-
-def _coordinates(mesh: Mesh, texture: Texture) -> Floats:
-    if texture.uv_set >= len(mesh.uvs):
-        return np.zeros(2)
-    cosine, sine = math.cos(texture.rotation), math.sin(texture.rotation)
-    turn = np.array([[cosine, -sine], [sine, cosine]])
-    return np.asarray((mesh.uvs[texture.uv_set] * texture.scale) @ turn + texture.offset)
