@@ -1,8 +1,12 @@
 """Poses part of the way from one tick to the next, for display."""
 
+from collections.abc import Mapping
+from functools import cached_property
+
 import numpy as np
 
-from amble.geometry import nlerp
+from amble import _native
+from amble.geometry import lerp, nlerp
 from amble.runtime.poses import Poses
 from amble.support.arrays import Floats
 
@@ -12,23 +16,30 @@ class PosesBetween(Poses):
 
     def __init__(self, before: Poses, after: Poses, shares: Floats) -> None:
         """`shares` (N,) says how far each character is towards `after`."""
-        vars(self).update(vars(after), _arrays={})
-        self._ends, self._shares = (before, after), shares
-        self._placement = {
-            name: self._mixed(name, before._placement[name], after._placement[name])
-            for name in ("positions", "rotations", "scales")
-        }
-        self.palette = self._derived("palette")
+        self._binding, self._state, self._arrays = after._binding, after._state, {}
+        self._before, self._after, self._shares = before, after, shares
+        self.palette = self._arrays["palette"] = self._mixed(before.palette, after.palette)
 
-    def _mixed(self, name: str, before: Floats, after: Floats) -> Floats:
-        shares = self._shares.astype(after.dtype).reshape(-1, *[1] * (after.ndim - 1))
-        if name.endswith("rotations"):
-            return nlerp(before, after, shares[..., 0]).astype(after.dtype)
-        return np.asarray(after + (before - after) * (1 - shares))
+    @cached_property
+    def _placement(self) -> Mapping[str, Floats]:  # type: ignore[override]
+        before, after, shares = self._before._placement, self._after._placement, self._shares
+        return {
+            "positions": lerp(before["positions"], after["positions"], shares),
+            "rotations": nlerp(before["rotations"], after["rotations"], shares),
+            "scales": after["scales"] + (before["scales"] - after["scales"]) * (1 - shares),
+        }
+
+    def _mixed(self, before: Floats, after: Floats) -> Floats:
+        out = np.empty(after.shape, np.float32)
+        _native.mix_rows(before.ravel(), after.ravel(), self._shares, out.ravel())
+        return out
 
     def _derived(self, *names: str) -> Floats:
-        for name in names:
-            if name not in self._arrays:
-                before, after = (each._derived(name) for each in self._ends)
-                self._arrays[name] = self._mixed(name, before, after)
+        for name in (each for each in names if each not in self._arrays):
+            before, after = self._before._derived(name), self._after._derived(name)
+            self._arrays[name] = (
+                nlerp(before, after, self._shares[:, None]).astype(np.float32)
+                if name == "local_rotations"
+                else self._mixed(before, after)
+            )
         return self._arrays[names[0]]

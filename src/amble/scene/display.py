@@ -1,7 +1,6 @@
 """What a world looks like at its clock's time, as plain arrays for any renderer."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from amble.runtime.between import PosesBetween
 from amble.scene.components import Camera, Light
 from amble.scene.geometry import by_model
 from amble.scene.hydration import Hydration, Mounted
+from amble.scene.records import ONE
 from amble.scene.stage import Stage
 from amble.support.arrays import Bools, Floats, Ints
 
@@ -67,8 +67,9 @@ class _Moment:
 
     tick: int = -1
     poses: list[Poses] = field(default_factory=list)
-    cuts: list[Ints] = field(default_factory=list)
+    cuts: list[bytes] = field(default_factory=list)
     fixed: Floats | None = None
+    revision: int = -1
 
 
 class Display:
@@ -77,27 +78,33 @@ class Display:
     def __init__(self, hydration: Hydration, stage: Stage) -> None:
         self._hydration, self._stage = hydration, stage
         self._copies = by_model(hydration.pieces)
+        self._animators = [cast.animator for cast in stage.casts]
         meshes = [each.skinned_mesh for each in hydration.layout.actors]
         self._tints = [
-            np.array(
-                [mesh.tint if (mesh := meshes[i]) else (1, 1, 1) for i in cast.actors.tolist()]
-            )
+            np.array([mesh.tint if (mesh := meshes[i]) else ONE for i in cast.actors.tolist()])
             for cast in stage.casts
         ]
+        holders = [each[0] for each in (*hydration.lights, *hydration.pieces)]
+        self._carried = bool(stage.moving[holders].any())
         self._before, self._latest = _Moment(), _Moment()
-        self._props: tuple[object, object, list[Props]] = None, None, []
-        self._figures_shown: tuple[object, list[Bools]] = None, []
+        self._share = 1.0
+        # What `_props`, `_lamps` and `_seen` were made from.
+        self._matrices: Floats | None = None
+        self._shown: Bools | None = None
+        self._revision = -1
 
-    def _capture(self, tick: int) -> _Moment:
-        moment, casts = self._latest, self._stage.casts
+    def _cuts(self) -> list[bytes]:
+        return [each._cuts[: each.count].tobytes() for each in self._animators]
+
+    def _capture(self, tick: int) -> None:
+        moment, stage = self._latest, self._stage
         if moment.poses:
-            for cast, poses in zip(casts, moment.poses, strict=True):
-                cast.animator.evaluate(poses)
+            for animator, poses in zip(self._animators, moment.poses, strict=True):
+                animator.evaluate(poses)
         else:
-            moment.poses = [cast.animator.evaluate() for cast in casts]
-        moment.tick, moment.fixed = tick, self._stage.fixed
-        moment.cuts = [cast.animator.cuts for cast in casts]
-        return moment
+            moment.poses = [each.evaluate() for each in self._animators]
+        moment.tick, moment.fixed, moment.revision = tick, stage.fixed, stage.revision
+        moment.cuts = self._cuts()
 
     def remember(self, tick: int) -> None:
         """Keep this tick, since the clock will stop short of the next."""
@@ -112,68 +119,56 @@ class Display:
     def remembers(self, tick: int) -> bool:
         return self._before.tick == tick >= 0
 
-    def _shares(self, share: float) -> list[Floats | None]:
-        """How far each cast's rows are towards the latest tick. One that jumped is all the way."""
-        return [
-            np.where(cuts == now, share, 1.0)
-            if len(cuts) == len(now := cast.animator.cuts)
-            else None
-            for cast, cuts in zip(self._stage.casts, self._before.cuts, strict=True)
-        ]
-
     def matrices(self, tick: int, share: float) -> Floats:
         """(N, 4, 4) every actor, `share` of the way from the tick before to `tick`."""
         stage, before = self._stage, self._before
         if share == 1 or not self.remembers(tick - 1) or before.fixed is None:
             return stage.matrices()
-        casts = [
-            cast.matrices() if own is None else mixed(poses.world_matrices, cast.matrices(), own)
-            for cast, poses, own in zip(stage.casts, before.poses, self._shares(share), strict=True)
-        ]
+        casts = [cast.matrices() for cast in stage.casts]
+        for place, (poses, now) in enumerate(zip(before.poses, self._cuts(), strict=True)):
+            if (shares := _shares(before.cuts[place], now, share)) is not None:
+                casts[place] = mixed(poses.world_matrices, casts[place], shares)
         fixed = stage.fixed
         if before.fixed is not fixed:
             fixed = mixed(before.fixed, fixed, np.full(len(fixed), share))
         return stage.matrices(fixed, casts)
 
     def present(self, tick: int, share: float) -> Presentation:
-        stage, poses, shown = self._stage, self._capture(tick).poses, self._stage.shown
+        stage, before, latest = self._stage, self._before, self._latest
         mixing = share < 1 and self.remembers(tick - 1)
+        # While the clock runs on towards a tick that has been posed, that pose stands.
+        running = mixing and share > self._share and latest.tick == tick
+        if not (running and latest.revision == stage.revision and latest.cuts == self._cuts()):
+            self._capture(tick)
+        poses, self._share = latest.poses, share
         if mixing:
-            ends = zip(self._before.poses, poses, self._shares(share), strict=True)
-            poses = [new if own is None else PosesBetween(old, new, own) for old, new, own in ends]
-        matrices = stage.fixed
-        if stage.has_followers or self._carries or (mixing and self._before.fixed is not matrices):
-            matrices = self.matrices(tick, share)
-        if self._figures_shown[0] is not shown:
-            self._figures_shown = shown, [shown[cast.actors] for cast in stage.casts]
-        rows = zip(stage.casts, poses, self._tints, self._figures_shown[1], strict=True)
-        return Presentation(
-            [
-                Figures(cast.animator, own, cast.actors, tint, seen)
-                for cast, own, tint, seen in rows
-            ],
-            self._placed(matrices, shown),
-            [
-                Lamp(*self._mounted(each, "light", matrices))
-                for each in self._hydration.lights
-                if shown[each.actor]
-            ],
-        )
-
-    @cached_property
-    def _carries(self) -> bool:
-        """Whether a character's own actor has a light or a rigid piece."""
-        holders = (each[0] for each in (*self._hydration.lights, *self._hydration.pieces))
-        return any(each in self._stage.rows for each in holders)
-
-    def _placed(self, matrices: Floats, shown: Bools) -> list[Props]:
-        if self._props[0] is not matrices or self._props[1] is not shown:
-            props = [
-                Props(model, matrices[actors] @ offsets, actors, tints, shown[actors])
-                for model, actors, offsets, tints in self._copies
+            ends = zip(before.poses, poses, before.cuts, latest.cuts, strict=True)
+            poses = [
+                new if (own := _shares(then, now, share)) is None else PosesBetween(old, new, own)
+                for old, new, then, now in ends
             ]
-            self._props = matrices, shown, props
-        return self._props[2]
+        matrices, shown = stage.fixed, stage.shown
+        if self._carried or (mixing and before.fixed is not matrices):
+            matrices = self.matrices(tick, share)
+        same = matrices is self._matrices and shown is self._shown
+        if not same or stage.revision != self._revision:
+            self._arrange(matrices, shown)
+        rows = zip(self._animators, poses, self._seen, strict=True)
+        figures = [Figures(animator, own, *seen) for animator, own, seen in rows]
+        return Presentation(figures, self._props, self._lamps)
+
+    def _arrange(self, matrices: Floats, shown: Bools) -> None:
+        self._matrices, self._shown, self._revision = matrices, shown, self._stage.revision
+        self._seen = [
+            (cast.actors, tints, shown[cast.actors])
+            for cast, tints in zip(self._stage.casts, self._tints, strict=True)
+        ]
+        self._props = [
+            Props(model, matrices[actors] @ offsets, actors, tints, shown[actors])
+            for model, actors, offsets, tints in self._copies
+        ]
+        lights = (each for each in self._hydration.lights if shown[each.actor])
+        self._lamps = [Lamp(*self._mounted(each, "light", matrices)) for each in lights]
 
     def _mounted(self, mounted: Mounted, field: str, matrices: Floats) -> tuple[Any, Floats]:
         if mounted.offset is not None:
@@ -187,6 +182,17 @@ class Display:
         if camera not in cameras:
             raise unknown_name("camera", camera, cameras)
         return View(*self._mounted(cameras[camera], "camera", matrices))
+
+
+def _shares(before: bytes, now: bytes, share: float) -> Floats | None:
+    """(N,) how far each row is towards the latest tick, given its cuts. A jump is all the way."""
+    if len(before) != len(now):
+        return None
+    shares = np.empty(len(now) // 4)
+    shares.fill(share)
+    if before != now:
+        shares[np.frombuffer(before, np.uint32) != np.frombuffer(now, np.uint32)] = 1
+    return shares
 
 
 def mixed(before: Floats, after: Floats, shares: Floats) -> Floats:

@@ -158,7 +158,7 @@ class Hydration:
             self._referred(actor, reference, "IK target")
         if len({setting for setting, *_ in asked}) < len(asked):
             self._fault("bad-ik", "it aims the same joints twice", "remove one of them")
-        elif all([self._once(_fit_ik, (model, setting)) for setting, *_ in asked]):
+        elif all(self._once(_fit_ik, (model, setting)) for setting, *_ in asked):
             self.aimed.append(place)
 
     def _add_agent(self, place: int, actor: Actor, agent: Agent) -> None:

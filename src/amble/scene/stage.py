@@ -79,11 +79,6 @@ class Stage:
         for cast in casts:
             cast.put(slice(None), np.nan_to_num(layout.matrices[cast.actors]))
 
-    @property
-    def has_followers(self) -> bool:
-        """Whether characters carry other actors."""
-        return bool(self._followers)
-
     def actor(self, place: int) -> Actor:
         return self.changed.get(place) or self._layout.actors[place]
 
