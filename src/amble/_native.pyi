@@ -226,6 +226,22 @@ class State:
 class Outputs:
     def __new__(cls, buffers: Sequence[Any], count: int) -> Self: ...
 
+MATCH_HORIZONS: list[float]
+MATCH_CELLS: int
+
+@final
+class MotionDatabase:
+    def __new__(
+        cls,
+        takes: Sequence[tuple[int, float, bool]],
+        body: tuple[Sequence[int], float],
+        path: _Floats,
+        measures: _Floats,
+        norms: _Floats,
+        tags: Any,
+    ) -> Self: ...
+    def search(self, queries: _Floats, cared: int, wanted: Any) -> tuple[Any, _Floats]: ...
+
 @final
 class Machine:
     def __new__(

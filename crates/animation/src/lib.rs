@@ -3,6 +3,7 @@
 pub mod keys;
 pub mod level;
 pub mod machine;
+pub mod matching;
 pub mod modifiers;
 pub mod pose;
 pub mod rays;

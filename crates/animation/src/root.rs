@@ -29,12 +29,12 @@ impl Travel {
         Self { translation: self.translation + onward, turn: self.turn + next.turn }
     }
 
-    fn inverse(self) -> Self {
+    pub fn inverse(self) -> Self {
         let back = Self { translation: DVec3::ZERO, turn: -self.turn };
         back.then(Self { translation: -self.translation, turn: 0.0 })
     }
 
-    fn repeated(self, times: i64) -> Self {
+    pub fn repeated(self, times: i64) -> Self {
         let mut power = if times < 0 { self.inverse() } else { self };
         let (mut result, mut left) = (Self::default(), times.unsigned_abs());
         while left > 0 {

@@ -6,6 +6,7 @@ mod bounds;
 mod errors;
 mod fbx;
 mod keys;
+mod matching;
 mod meshopt;
 mod navigation;
 mod rays;
@@ -20,6 +21,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     meshopt::register(module)?;
     animator::register(module)?;
     keys::register(module)?;
+    matching::register(module)?;
     rays::register(module)?;
     rig::register(module)?;
     between::register(module)?;

@@ -45,6 +45,15 @@ def _plain(value: object) -> object:
     raise TypeError(f"{value!r:.60} has no place in it; clips and joints go by name")
 
 
+def well_typed(given: object, kind: type[_Result], what: str) -> _Result:
+    """A copy in which every field is known to have its declared type."""
+    try:
+        plain = msgspec.to_builtins(given, str_keys=True, enc_hook=_plain)
+        return msgspec.convert(plain, kind, str_keys=True)
+    except (TypeError, msgspec.ValidationError, RecursionError) as error:
+        raise InvalidValueError(f"{what} is malformed: {error}") from None
+
+
 def _of_first_layer(
     method: Callable[Concatenate[StateMachine, _Arguments], _Result],
 ) -> Callable[Concatenate["Controller", _Arguments], _Result]:
@@ -110,13 +119,8 @@ class Controller:
         return layer
 
     def _file(self) -> _File:
-        """A copy in which every field is known to have its declared type."""
         given = _File("amble.controller", 1, self.parameters, self.layers)
-        try:
-            plain = msgspec.to_builtins(given, str_keys=True, enc_hook=_plain)
-            return msgspec.convert(plain, _File, str_keys=True)
-        except (TypeError, msgspec.ValidationError, RecursionError) as error:
-            raise InvalidValueError(f"the controller is malformed: {error}") from None
+        return well_typed(given, _File, "the controller")
 
     def to_json(self) -> str:
         """The text of a controller file."""

@@ -10,6 +10,7 @@ from amble.runtime.faces.names import ARKIT_SHAPES
 from amble.runtime.faces.take import FaceTake
 from amble.runtime.hitboxes import Hitboxes
 from amble.runtime.library import AssetLibrary
+from amble.runtime.matching.database import MotionDatabase
 from amble.runtime.modifiers.base import Column, Modifier
 from amble.runtime.modifiers.ccd import CCD, Cone, Hinge
 from amble.runtime.modifiers.draft import Draft
@@ -47,6 +48,7 @@ __all__ = [
     "Jiggle",
     "LookAt",
     "Modifier",
+    "MotionDatabase",
     "Plane",
     "Poses",
     "Ragdoll",

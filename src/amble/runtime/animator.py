@@ -1,7 +1,7 @@
 """One character or a crowd, run by a controller."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from amble.runtime.detail import Detail
 from amble.runtime.equipment import Equipment
 from amble.runtime.events import Events
 from amble.runtime.guard import exclusive
+from amble.runtime.matching.bound import checked_databases
+from amble.runtime.matching.database import MotionDatabase
 from amble.runtime.poses import Poses
 from amble.runtime.rows import Where, select, spread
 from amble.runtime.state import State, first_row
@@ -33,6 +35,7 @@ class Animator(Equipment):
     `controller` may also be a clip or its name, to loop that, or None, to hold the rest pose.
     `root_motion` leaves the root's travel in the pose ("keep"), takes it out and reports it
     ("extract"), or also moves the characters by it ("apply"). `root` says what is taken.
+    `databases` that were built or cooked beforehand spare the controller's matches the work.
     """
 
     def __init__(
@@ -43,6 +46,7 @@ class Animator(Equipment):
         root_motion: RootMotion = "keep",
         *,
         root: Root | None = None,
+        databases: Iterable[MotionDatabase] = (),
     ) -> None:
         if not isinstance(model, Model):
             raise InvalidValueError(f"an animator needs a Model, not {model!r:.60}")
@@ -54,7 +58,8 @@ class Animator(Equipment):
         program, warnings = compile_controller(controller, model.clips.names)
         for message in warnings:
             warn(message)
-        binding = Binding(model, program, root_motion, root or Root(), {})
+        ready = checked_databases(model, program, databases)
+        binding = Binding(model, program, root_motion, root or Root(), {}, ready)
         super().__init__(binding, first_row(program), count)
         self._parameters = {each.name: (i, each.type) for i, each in enumerate(program.parameters)}
         self._sinks: list[tuple[str, Callable[[Floats], object]]] = []
@@ -247,7 +252,8 @@ class Animator(Equipment):
             if name not in used:
                 raise unknown_name("clip in the controller", name, used)
             overrides[name] = self.model._clip(name if clip is None else clip)
-        self._binding = Binding(old.model, old.program, old.root_motion, old.root, overrides)
+        described = (old.model, old.program, old.root_motion, old.root)
+        self._binding = Binding(*described, overrides, old.databases)
 
     def __repr__(self) -> str:
         return f"<Animator of {np.count_nonzero(self._state['alive'])} x {self.model.name!r}>"

@@ -1,6 +1,6 @@
 """Binding a compiled controller to a model's clips and joints."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -12,11 +12,13 @@ from amble import _native
 from amble.assets import Clip, Model
 from amble.controller.description import FIRST_FRAME
 from amble.controller.machines import Layer, RootMotion
-from amble.controller.program import Leaf, Program
+from amble.controller.program import Leaf, MatchRecord, Program
 from amble.errors import InvalidValueError, describe_unknown, unknown_name, warn
 from amble.motion import mirror
 from amble.motion.additive import additive
 from amble.runtime import sync
+from amble.runtime.matching.bound import BoundMatch, bind_match, cell_count, find_databases
+from amble.runtime.matching.database import MotionDatabase
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class BoundLeaf(NamedTuple):
     warp: sync.Warp
     events: list[tuple[float, int]]
     root_mode: str
+    matched: BoundMatch | None = None
+    """On the first of the leaves of a `Match`."""
 
 
 class Binding:
@@ -54,6 +58,7 @@ class Binding:
         root_motion: RootMotion,
         root: Root,
         overrides: Mapping[str, Clip],
+        databases: Iterable[MotionDatabase] = (),
     ) -> None:
         if root_motion not in get_args(RootMotion):
             raise unknown_name("root motion mode", root_motion, get_args(RootMotion))
@@ -61,18 +66,20 @@ class Binding:
         self.root_motion, self.root = root_motion, root
         self._mirrored: dict[str, Clip] = {}
         self._deltas: dict[tuple[Clip, int], Clip] = {}
-        self.clips = [self._clip(leaf.clip, leaf.mirror) for leaf in program.leaves]
+        self.databases = find_databases(model, program, overrides, databases)
+        self.clips = self._find_clips()
         floats = (curve for clip in self.clips for curve in clip.curves if curve.channel == "float")
         self.float_names = tuple(dict.fromkeys(curve.name for curve in floats))
         self.events: list[tuple[str, float, str]] = []
         """For each event id: its name, its time and its clip's name."""
         self.root_joint = self._find_root()
         self.leaves = self._bind_leaves()
+        self.matchers = [leaf.matched for leaf in self.leaves if leaf.matched is not None]
         self.folds = [self._fold(*each) for each in enumerate(program.descriptions)]
         self.native = _native.Machine(
             model._rig,
             program.arrays(),
-            len(program.parameters),
+            cell_count(program),
             len(self.float_names),
             self.leaves,
             self.folds,
@@ -80,7 +87,8 @@ class Binding:
         )
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Binding, (self.model, self.program, self.root_motion, self.root, self.overrides)
+        described = (self.model, self.program, self.root_motion, self.root)
+        return Binding, (*described, self.overrides, self.databases)
 
     @cached_property
     def fingerprint(self) -> int:
@@ -99,6 +107,14 @@ class Binding:
             self._mirrored[name] = mirror(clip)
         return self._mirrored[name] if mirrored else clip
 
+    def _find_clips(self) -> list[Clip]:
+        """One for each leaf. Those of a `Match` are its database's, which play in place."""
+        takes: dict[int, Clip] = {}
+        for record, database in zip(self.program.matches, self.databases, strict=True):
+            takes.update(enumerate(database.clips, record.leaves.start))
+        leaves = enumerate(self.program.leaves)
+        return [takes.get(place) or self._clip(leaf.clip, leaf.mirror) for place, leaf in leaves]
+
     def _find_root(self) -> int:
         skeleton = self.model.skeleton
         if self.root.joint is not None:
@@ -111,10 +127,15 @@ class Binding:
         return max(sorted(moving), key=lambda joint: sizes[joint], default=0)
 
     def _bind_leaves(self) -> list[BoundLeaf]:
-        bound = []
+        bound: list[BoundLeaf] = []
+        found = zip(self.program.matches, self.databases, strict=True)
+        matches = {record.leaves.start: (record, database) for record, database in found}
         pairs = zip(self.program.leaves, self.clips, strict=True)
         for _, group in groupby(pairs, key=lambda pair: pair[0].tree):
             leaves, clips = zip(*group, strict=True)
+            if len(bound) in matches:
+                bound += self._bind_takes(leaves, *matches[len(bound)])
+                continue
             warps = sync.warps(clips, looping=leaves[0].state.loop)
             for leaf, clip, warp in zip(leaves, clips, warps, strict=True):
                 if warp is None:
@@ -124,6 +145,16 @@ class Binding:
                     )
                 bound.append(self._bind_leaf(leaf, clip, warp or []))
         return bound
+
+    def _bind_takes(
+        self, leaves: Iterable[Leaf], record: MatchRecord, database: MotionDatabase
+    ) -> list[BoundLeaf]:
+        """The matcher moves the root, so nothing is taken out of these."""
+        bound = [self._bind_leaf(*each, []) for each in zip(leaves, database.clips, strict=True)]
+        matched = bind_match(self.program, record, database, bound[0].root_mode)
+        bound[0] = bound[0]._replace(matched=matched)
+        pairs = zip(bound, database._contents.looping, strict=True)
+        return [leaf._replace(looping=looping, root_mode="keep") for leaf, looping in pairs]
 
     def _bind_leaf(self, leaf: Leaf, clip: Clip, warp: sync.Warp) -> BoundLeaf:
         layer, state = self.program.descriptions[leaf.layer], leaf.state

@@ -8,6 +8,7 @@ from amble.assets.cooked import Archive, Codec, Packer, Section
 from amble.assets.library import Library
 from amble.controller import Controller
 from amble.formats import load
+from amble.runtime.matching import cooked
 from amble.support.files import PathLike
 
 
@@ -22,11 +23,12 @@ def _unpack_controller(text: Section, archive: Archive) -> Controller:
 
 _CODECS: tuple[Codec[Any, Any], ...] = (
     Codec("controller", 1, Controller, Section, _pack_controller, _unpack_controller),
+    cooked.CODEC,
 )
 
 
 class AssetLibrary(Library):
-    """Models, skeletons, clips, meshes, masks and controllers, by name or by stable id.
+    """Models, skeletons, clips, meshes, masks, controllers and motion databases, by name or id.
 
     Index it with either; iterating gives the names. Nothing in it moves or is replaced, so what
     it has handed out stays valid as it grows. `codecs` teaches it further kinds.

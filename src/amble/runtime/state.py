@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from amble import _native
 from amble.controller.program import Program
 from amble.geometry.quaternions import IDENTITY
+from amble.runtime.matching.bound import cell_count
 from amble.support.memory import check_fits
 
 ABSENT = -1
@@ -42,10 +43,12 @@ def first_row(program: Program) -> dict[str, NDArray[Any]]:
     ]
     layers["current"]["flags"] = _FRESH | _UNSTARTED
     layers["next"]["state"] = layers["left"] = layers["transition"] = ABSENT
+    parameters = np.zeros(cell_count(program))
+    parameters[: len(program.parameters)] = [each.default for each in program.parameters]
     return {
         "frozen": np.zeros((len(layers), _native.FROZEN_CAPACITY), FROZEN),
         "layers": layers,
-        "parameters": np.array([each.default for each in program.parameters], np.float64),
+        "parameters": parameters,
         "positions": np.zeros(3),
         "rotations": np.array(IDENTITY),
         "scales": np.array(1.0),

@@ -26,6 +26,7 @@ impl Machine<'_> {
         reporting(|scratch| {
             for (row, time) in targets {
                 scratch.begin_character(self.folds.len());
+                self.note_placement(rows, row, scratch);
                 let character = &mut self.character(rows, row);
                 let mut player =
                     Player { machine: self, character, scratch, row, layer, offset: 0.0 };
@@ -35,13 +36,22 @@ impl Machine<'_> {
                     }
                     Command::Seek { events } => {
                         let state = player.state();
+                        let place = usize::from(state.is_fading());
                         let share = if state.is_fading() { state.fade } else { 1.0 };
                         let slot =
                             if state.is_fading() { &mut state.next } else { &mut state.current };
-                        let stretch =
-                            Stretch { slot: *slot, end: time, seconds: 1.0, shares: [share; 2] };
+                        let stretch = Stretch {
+                            slot: *slot,
+                            end: time,
+                            seconds: 1.0,
+                            shares: [share; 2],
+                            is_seek: true,
+                        };
                         (slot.time, slot.flags) =
                             (time, slot.flags & !(flag::FRESH | flag::UNSTARTED));
+                        player.rework_memories(stretch.slot, [place; 2], |matcher, memory| {
+                            matcher.seek(memory, time);
+                        });
                         if events {
                             player.play(&[stretch]).map_err(|fault| (row, fault))?;
                         }

@@ -10,6 +10,16 @@ pub enum RootMode {
     Apply,
 }
 
+impl RootMode {
+    pub fn named(name: &str) -> Self {
+        match name {
+            "apply" => Self::Apply,
+            "extract" => Self::Extract,
+            _ => Self::Keep,
+        }
+    }
+}
+
 pub struct Leaf {
     /// The seconds that a cycle of the state would take with this clip alone.
     pub length: f64,

@@ -2,6 +2,7 @@
 
 mod command;
 mod leaf;
+mod matched;
 mod plan;
 mod playback;
 pub mod program;
@@ -13,6 +14,7 @@ mod tree;
 
 pub use command::Command;
 pub use leaf::{Leaf, RootMode};
+pub use matched::Matched;
 pub use plan::Playing;
 pub use report::{Fault, Report};
 pub use step::Outcome;
@@ -25,6 +27,7 @@ use state::{Character, Rows};
 pub struct Machine<'a> {
     pub rig: Rig,
     pub program: Program,
+    /// The cells of a character's parameters, with the memory of any matching.
     pub parameter_count: usize,
     /// One for each leaf.
     pub motions: Vec<Motion<'a>>,
@@ -33,8 +36,10 @@ pub struct Machine<'a> {
     pub folds: Vec<Fold>,
     /// The joint that root motion is taken from, if any state takes it.
     pub root_joint: Option<usize>,
-    /// Whether any leaf has events.
-    pub has_events: bool,
+    /// For each tree, what it matches with. Empty if no state matches.
+    pub matched: Vec<Option<Matched>>,
+    /// Whether a step has more to do than to move time on: events, root motion or matching.
+    pub is_eventful: bool,
 }
 
 impl Machine<'_> {

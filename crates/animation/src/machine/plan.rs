@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 
 use super::Machine;
-use super::state::{ABSENT, FROZEN_CAPACITY, Frozen, FrozenBlend, LayerState, Rows, flag};
+use super::state::{
+    ABSENT, Character, FROZEN_CAPACITY, Frozen, FrozenBlend, LayerState, Rows, flag,
+};
 use super::tree::Weights;
 use crate::pose::{Fold, Motion, Plan, Sample, Source};
 
@@ -13,6 +15,12 @@ pub(super) struct View<'a> {
     pub frozen: &'a [FrozenBlend],
     pub layers: &'a [LayerState],
     pub parameters: &'a [f64],
+}
+
+impl Character<'_> {
+    pub(super) fn view(&self) -> View<'_> {
+        View { frozen: self.frozen, layers: self.layers, parameters: self.parameters }
+    }
 }
 
 impl Machine<'_> {
@@ -25,7 +33,8 @@ impl Machine<'_> {
         out: &mut Vec<Sample>,
     ) {
         let machine = &view.layers[self.program.layers[layer].leader];
-        for (slot, share) in [(machine.current, 1.0 - machine.fade), (machine.next, machine.fade)] {
+        let slots = [(0, machine.current, 1.0 - machine.fade), (1, machine.next, machine.fade)];
+        for (place, slot, share) in slots {
             if share <= 0.0 {
                 continue;
             }
@@ -36,6 +45,10 @@ impl Machine<'_> {
                     time: entry.time.into(),
                     weight: entry.weight * share as f32,
                 }));
+                continue;
+            }
+            if let Some(matched) = self.matched(layer, slot) {
+                matched.samples(matched.memory(view.parameters, place), share, out);
                 continue;
             }
             tree.find(&self.program, self.program.tree(layer, slot.state).root, view.parameters);
@@ -63,7 +76,8 @@ impl Machine<'_> {
             let numbers = [view.parameters, &rows.travel[row]];
             !(rows.alive[row] <= 1
                 && numbers.iter().all(|all| all.iter().all(|value| value.is_finite()))
-                && (0..view.layers.len()).all(|layer| self.layer_is_sound(view, layer)))
+                && (0..view.layers.len()).all(|layer| self.layer_is_sound(view, layer))
+                && (0..view.layers.len()).all(|layer| self.memories_are_sound(view, layer)))
         })
     }
 
@@ -71,10 +85,11 @@ impl Machine<'_> {
         let (machine, states) = (&view.layers[layer], self.program.layers[layer].states);
         let states = 0..states.range().len() as i32;
         let optional = |state: i32| state == ABSENT || states.contains(&state);
+        let lightest = if self.matched.is_empty() { 0.0 } else { -8.0 };
         let entry = |entry: &Frozen| {
             (entry.leaf as usize) < self.leaves.len()
                 && entry.time.is_finite()
-                && (0.0..f32::INFINITY).contains(&entry.weight)
+                && (lightest..f32::INFINITY).contains(&entry.weight)
         };
         states.contains(&machine.current.state)
             && [machine.next.state, machine.left[0], machine.left[1]].into_iter().all(optional)

@@ -2,10 +2,10 @@
 
 use super::Machine;
 use super::leaf::{Leaf, RootMode};
-use super::plan::View;
 use super::report::{ENTERED, EVENT, Fault, LEFT, MAX_REPORTS, Report};
 use super::state::{ABSENT, Character, FROZEN_CAPACITY, Frozen, LayerState, Slot, flag};
 use super::tree::Weights;
+use crate::matching::Placement;
 use crate::pose::Sample;
 use crate::root::Travel;
 
@@ -21,6 +21,15 @@ pub struct LayerTravel {
     pub covered: f64,
 }
 
+impl LayerTravel {
+    pub fn add(&mut self, travel: Travel, mode: RootMode, weight: f64) {
+        self.extracted = self.extracted.mix(1.0, travel, weight);
+        if mode == RootMode::Apply {
+            self.applied = self.applied.mix(1.0, travel, weight);
+        }
+    }
+}
+
 /// What a thread keeps from one character to the next.
 #[derive(Default)]
 pub struct Scratch {
@@ -32,8 +41,11 @@ pub struct Scratch {
     /// The transitions that this layer has taken at this instant. None is taken twice.
     pub taken: Vec<usize>,
     pub travel: Vec<LayerTravel>,
-    tree: Weights,
-    samples: Vec<Sample>,
+    pub tree: Weights,
+    pub samples: Vec<Sample>,
+    /// For matching: the character as the step found it, and what it searches for.
+    pub placement: Placement,
+    pub query: Vec<f32>,
 }
 
 /// One layer of one character, with the layers that are synced to it.
@@ -55,6 +67,8 @@ pub struct Stretch {
     pub seconds: f64,
     /// The slot's share of the layer, at the start and at the end.
     pub shares: [f64; 2],
+    /// Whether code jumps over it. Matching does not play through that.
+    pub is_seek: bool,
 }
 
 impl Player<'_, '_> {
@@ -131,6 +145,7 @@ impl Player<'_, '_> {
         let LayerState { current, next, .. } = *self.state();
         self.leave(current);
         self.settle(next);
+        self.rework_memories(next, [1, 0], |_, _| {});
     }
 
     /// Fades to `slot`, or cuts to it. A fade that is running freezes, and the state that the new
@@ -140,7 +155,8 @@ impl Player<'_, '_> {
         if seconds <= 0.0 {
             self.leave(current);
             self.leave(next);
-            return self.settle(slot);
+            self.settle(slot);
+            return self.start_matching(0, slot);
         }
         if next.state != ABSENT {
             for layer in self.machine.followers(self.layer) {
@@ -154,14 +170,15 @@ impl Player<'_, '_> {
         state.current.flags &= !flag::UNSTARTED;
         (state.next, state.fade, state.fade_seconds) = (slot, 0.0, seconds);
         state.transition = transition;
+        self.start_matching(1, slot);
     }
 
     /// Keeps what the layer shows now as its frozen blend.
     fn freeze(&mut self, layer: usize) {
-        let Character { frozen, layers, parameters } = &mut *self.character;
         let Scratch { tree, samples, .. } = &mut *self.scratch;
         samples.clear();
-        self.machine.samples(View { frozen, layers, parameters }, layer, tree, samples);
+        self.machine.samples(self.character.view(), layer, tree, samples);
+        let Character { frozen, layers, .. } = &mut *self.character;
         let total: f32 = samples.iter().map(|sample| sample.weight).sum();
         let (entries, mut count) = (&mut frozen[layer], 0);
         for sample in samples.iter() {
@@ -177,9 +194,9 @@ impl Player<'_, '_> {
                 entries[count] = new;
                 count += 1;
             } else {
-                let weight = |&place: &usize| entries[place].weight.to_bits();
+                let weight = |&place: &usize| entries[place].weight.abs().to_bits();
                 let lightest = (0..count).min_by_key(weight).expect("the list is full");
-                if entries[lightest].weight < new.weight {
+                if entries[lightest].weight.abs() < new.weight.abs() {
                     entries[lightest..].rotate_left(1);
                     entries[count - 1] = new;
                 }
@@ -210,13 +227,14 @@ impl Player<'_, '_> {
             state.fade = (fade + seconds / state.fade_seconds).min(1.0);
         }
         let fades = [fade, state.fade];
-        if self.machine.has_events || self.machine.root_joint.is_some() {
+        if self.machine.is_eventful {
             let shares = [fades.map(|fade| 1.0 - fade), fades];
             let stretches = [0, 1].map(|i| Stretch {
                 slot: slots[i],
                 end: ends[i],
                 seconds,
                 shares: shares[i],
+                is_seek: false,
             });
             self.play(&stretches[..1 + usize::from(fading)])?;
         }
@@ -230,13 +248,19 @@ impl Player<'_, '_> {
         for layer in machine.followers(self.layer) {
             let layer_weight = program.layer_weight(layer, self.character.parameters);
             let mut moved = LayerTravel::default();
-            for stretch in stretches.iter().filter(|_| layer_weight > 0.0) {
+            for (slot, stretch) in stretches.iter().enumerate().filter(|_| layer_weight > 0.0) {
                 let share = (stretch.shares[0] + stretch.shares[1]) / 2.0;
                 if stretch.slot.has(flag::FROZEN) {
                     let count = self.character.layers[layer].frozen as usize;
                     let entries = self.character.frozen[layer][..count].iter();
                     let total: f32 = entries.map(|entry| entry.weight).sum();
                     moved.covered += f64::from(total) * share * stretch.seconds;
+                    continue;
+                }
+                if let Some(matched) = machine.matched(layer, stretch.slot) {
+                    if !stretch.is_seek {
+                        self.play_matched((layer, slot), matched, stretch, &mut moved)?;
+                    }
                     continue;
                 }
                 let tree = program.tree(layer, stretch.slot.state);
@@ -259,14 +283,14 @@ impl Player<'_, '_> {
         Ok(())
     }
 
-    fn fire(
+    pub fn fire(
         &mut self,
         layer: usize,
         leaf: &Leaf,
         stretch: &Stretch,
         weight: f64,
     ) -> Result<(), Fault> {
-        let Stretch { slot, end, seconds, shares } = *stretch;
+        let Stretch { slot, end, seconds, shares, .. } = *stretch;
         let (from, to) = (leaf.place(slot.time), leaf.place(end));
         for &(phase, id) in &leaf.events {
             let (first, last) = leaf.crossings(phase, from, to, slot.has(flag::FRESH));
@@ -288,10 +312,6 @@ impl Machine<'_> {
         let (motion, leaf) = (&self.motions[leaf], &self.leaves[leaf]);
         let Some(root) = &motion.root else { return };
         let (from, to) = (leaf.place(stretch.slot.time), leaf.place(stretch.end));
-        let travel = root.between(&motion.keys, from, to, leaf.looping);
-        moved.extracted = moved.extracted.mix(1.0, travel, weight);
-        if leaf.root_mode == RootMode::Apply {
-            moved.applied = moved.applied.mix(1.0, travel, weight);
-        }
+        moved.add(root.between(&motion.keys, from, to, leaf.looping), leaf.root_mode, weight);
     }
 }

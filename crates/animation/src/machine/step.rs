@@ -82,6 +82,7 @@ impl Machine<'_> {
         scratch: &mut Scratch,
     ) -> Result<(), Fault> {
         scratch.begin_character(self.folds.len());
+        self.note_placement(rows, place, scratch);
         let character = &mut self.character(rows, place);
         for (layer, description) in self.program.layers.iter().enumerate() {
             if description.leader == layer {

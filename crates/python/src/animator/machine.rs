@@ -15,6 +15,7 @@ use super::stage::Stage;
 use super::state::{Columns, State, claim};
 use crate::errors::{detached, invalid};
 use crate::keys::Keys;
+use crate::matching::BoundMatch;
 use crate::rig::Rig;
 
 /// `amble.runtime.binding.BoundLeaf`
@@ -29,6 +30,7 @@ struct BoundLeaf {
     warp: Vec<(f64, f64)>,
     events: Vec<(f64, u32)>,
     root_mode: String,
+    matched: Option<BoundMatch>,
 }
 
 /// Whether the layer is additive, and its mask's weights for joints and for curves.
@@ -104,15 +106,15 @@ impl Machine {
         let (joint, turn, height, ground) = root;
         let settings = RootSettings { joint, turn, height, ground };
         let (mut motions, mut leaves, mut owners) = (Vec::new(), Vec::new(), Vec::new());
+        let mut matched = Vec::new();
         for leaf in bound_leaves {
             let BoundLeaf {
                 length, looping, reversed, cycle_offset, warp, events, mut routes, ..
             } = leaf;
-            let root_mode = match leaf.root_mode.as_str() {
-                "apply" => RootMode::Apply,
-                "extract" => RootMode::Extract,
-                _ => RootMode::Keep,
-            };
+            let root_mode = RootMode::named(&leaf.root_mode);
+            if let Some(bound) = leaf.matched {
+                bound.install(leaves.len(), &mut matched, program.trees.len());
+            }
             // SAFETY: the owner goes into `_keys`, which outlives `machine`.
             let keys = unsafe { leaf.keys.get().unbounded_view() };
             let root = (root_mode != RootMode::Keep).then(|| RootTrack::new(&rig, settings, &keys));
@@ -121,9 +123,13 @@ impl Machine {
             motions.push(Motion { keys, routes, root });
             leaves.push(Leaf { length, looping, reversed, cycle_offset, warp, events, root_mode });
         }
+        let travels = motions.iter().any(|motion| motion.root.is_some())
+            || matched.iter().flatten().any(|each| each.matcher.leads);
+        let has_events = leaves.iter().any(|leaf| !leaf.events.is_empty());
         let machine = machine::Machine {
-            root_joint: motions.iter().any(|motion| motion.root.is_some()).then_some(joint),
-            has_events: leaves.iter().any(|leaf| !leaf.events.is_empty()),
+            root_joint: travels.then_some(joint),
+            is_eventful: travels || has_events || !matched.is_empty(),
+            matched,
             folds: layers.into_iter().map(to_fold).collect(),
             rig,
             program,

@@ -1,0 +1,97 @@
+//! What a character remembers while it matches, and the inertialisation of its switches.
+//!
+//! At a switch the new take plays at once, plus the difference from the old one. That difference
+//! and its rate of change die away along a cubic. Both are linear in the two takes' poses, so they
+//! are kept as two samples with opposite weights, and no joint's offset is ever stored.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::database::Database;
+
+/// Switches that may be dying away at once. A further one waits, so none is ever cut short.
+const SWITCHES: usize = 4;
+
+/// A place in a take.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Cursor {
+    pub take: usize,
+    /// Seconds.
+    pub time: f64,
+    pub rate: f64,
+}
+
+impl Cursor {
+    pub fn after(self, seconds: f64) -> Self {
+        Self { time: self.time + seconds * self.rate, ..self }
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Switch {
+    pub from: Cursor,
+    pub to: Cursor,
+    /// Falls from 1 to 0.
+    pub left: f64,
+}
+
+impl Switch {
+    /// The difference's weight, and how many seconds after the switch it is sampled.
+    ///
+    /// The cubic is `a(u) offset + blend b(u) velocity`, which is `a(u)` times the offset at
+    /// `blend b(u) / a(u)` seconds.
+    pub fn decay(left: f64, blend: f64) -> (f64, f64) {
+        let u = 1.0 - left;
+        (left * left * (1.0 + 2.0 * u), blend * u / (1.0 + 2.0 * u))
+    }
+}
+
+/// All zeros is the start of the first take, with a search due.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Memory {
+    pub playing: Cursor,
+    /// Seconds until the next search.
+    pub wait: f64,
+    /// World space: where the trajectory starts from.
+    pub velocity: [f64; 3],
+    pub switches: [Switch; SWITCHES],
+}
+
+impl Memory {
+    /// How many float64 cells it takes.
+    pub const CELLS: usize = size_of::<Self>() / size_of::<f64>();
+
+    pub fn dying(&self) -> impl Iterator<Item = &Switch> {
+        self.switches.iter().filter(|switch| switch.left > 0.0)
+    }
+
+    /// Gives `each` the take, the time and the weight of every sample of the pose.
+    pub fn samples(&self, database: &Database, blend: f64, mut each: impl FnMut(usize, f64, f64)) {
+        let mut sample = |cursor: Cursor, weight: f64| {
+            each(cursor.take, database.takes[cursor.take].within(cursor.time), weight);
+        };
+        sample(self.playing, 1.0);
+        for switch in self.dying() {
+            let (weight, seconds) = Switch::decay(switch.left, blend);
+            sample(switch.from.after(seconds), weight);
+            sample(switch.to.after(seconds), -weight);
+        }
+    }
+
+    pub fn is_sound(&self, database: &Database) -> bool {
+        let cursor = |cursor: &Cursor| {
+            cursor.take < database.takes.len()
+                && (0.0..=1e9).contains(&cursor.time)
+                && (0.0..=100.0).contains(&cursor.rate)
+        };
+        let switch = |switch: &Switch| {
+            cursor(&switch.from) && cursor(&switch.to) && (0.0..=1.0).contains(&switch.left)
+        };
+        cursor(&self.playing)
+            && (0.0..=60.0).contains(&self.wait)
+            && self.velocity.iter().all(|value| value.abs() <= 1e9)
+            && self.switches.iter().all(switch)
+    }
+}

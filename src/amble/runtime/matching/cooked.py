@@ -1,0 +1,55 @@
+"""How a motion database is cooked. Its search tree is grown again on loading, so none can lie."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from amble.assets import Clip
+from amble.assets.cooked import Archive, Codec, Packer, Section
+from amble.controller.matches import MOST_TAGS
+from amble.errors import FormatError, InvalidValueError
+from amble.runtime.matching.database import Contents, MotionDatabase
+
+_Count = Annotated[int, Meta(ge=0, lt=2**32)]
+_ARRAYS = {"tags": "<u4", "path": "<f8", "measures": "<f4", "norms": "<f4"}
+
+
+class _Record(Struct):
+    source: int
+    takes: Annotated[list[tuple[int, _Count, bool]], Meta(min_length=1)]
+    """Each one's clip, its number of frames, and whether it loops."""
+    feet: list[_Count]
+    size: float
+    tag_names: Annotated[list[str], Meta(max_length=MOST_TAGS)]
+    tags: Section
+    path: Section
+    measures: Section
+    norms: Section
+
+
+def _pack(database: MotionDatabase, packer: Packer) -> _Record:
+    made = database._contents
+    takes = list(zip(map(packer.asset, made.clips), made.frames, made.looping, strict=True))
+    arrays = (packer.array(getattr(made, name), dtype) for name, dtype in _ARRAYS.items())
+    return _Record(made.source, takes, made.feet, made.size, made.tag_names, *arrays)
+
+
+def _unpack(record: _Record, archive: Archive) -> MotionDatabase:
+    places, frames, looping = (list(each) for each in zip(*record.takes, strict=True))
+    clips = [archive.asset(place, Clip) for place in places]
+    arrays = [archive.array(getattr(record, name), dtype) for name, dtype in _ARRAYS.items()]
+    count, width, joints = sum(frames), arrays[-1].size // 2, len(clips[0].skeleton)
+    try:
+        if [each.shape for each in arrays] != [(count,), (count, 3), (count, width), (width, 2)]:
+            raise InvalidValueError("its arrays do not fit one another")
+        if max(record.feet, default=joints) >= joints or any(
+            len(c.skeleton) != joints for c in clips
+        ):
+            raise InvalidValueError("its feet and its clips are not those of one skeleton")
+        described = (record.source, clips, frames, looping, record.feet, record.size)
+        return MotionDatabase._of(Contents(*described, record.tag_names, *arrays))
+    except InvalidValueError as error:
+        raise FormatError(f"the motion database is damaged: {error}") from None
+
+
+CODEC: Codec[Any, Any] = Codec("motion database", 1, MotionDatabase, _Record, _pack, _unpack)

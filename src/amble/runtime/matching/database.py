@@ -1,0 +1,217 @@
+"""The frames that motion matching chooses among."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from amble import _native
+from amble.assets import Clip, Model
+from amble.controller import Match, MatchWeights, Take
+from amble.controller.description import well_typed
+from amble.controller.matches import database_faults, takes
+from amble.errors import InvalidValueError, unknown_name
+from amble.motion import mirror, trim
+from amble.motion.travel import Legs, Split, find_legs, split, stature
+from amble.runtime.matching import features
+from amble.runtime.rows import spread
+from amble.support.arrays import Floats, Ints, checked, read_only
+
+# Heights of the hips a second, below which something stands still.
+_STILL = 0.06
+# Multiply-adds of brute force between two chances for Ctrl-C.
+_WORK = 10**9
+
+
+class Contents(NamedTuple):
+    """All that a database is made of, and all that is cooked. F frames have D features."""
+
+    source: int
+    """See `source_of`."""
+    clips: list[Clip]
+    """One for each take, in place."""
+    frames: list[int]
+    looping: list[bool]
+    feet: list[int]
+    size: float
+    tag_names: list[str]
+    tags: NDArray[np.uint32]
+    """(F,) a bit for each name."""
+    path: Floats
+    """(F, 3)"""
+    measures: Floats
+    """(F, D)"""
+    norms: Floats
+    """(D, 2)"""
+
+
+class MotionDatabase:
+    """The frames of a `Match`'s clips, 30 a second, with the features that a search compares.
+
+    An `Animator` builds the databases that it needs. Make one yourself to cook it or to search it.
+    """
+
+    def __init__(self, model: Model, match: Match) -> None:
+        if not isinstance(model, Model) or not isinstance(match, Match):
+            raise InvalidValueError(
+                f"a motion database needs a Model and a Match, not {model!r:.60} and {match!r:.60}"
+            )
+        match = well_typed(match, Match, "the Match")
+        if faults := list(database_faults(match)):
+            raise InvalidValueError("; ".join(faults))
+        self.__setstate__(build(model, match, {}))
+
+    @classmethod
+    def _of(cls, contents: Contents) -> Self:
+        database = cls.__new__(cls)
+        database.__setstate__(contents)
+        return database
+
+    def __getstate__(self) -> Contents:
+        return self._contents
+
+    def __setstate__(self, contents: Contents) -> None:
+        durations = [clip.duration for clip in contents.clips]
+        self._contents = contents
+        self._native = _native.MotionDatabase(
+            list(zip(contents.frames, durations, contents.looping, strict=True)),
+            (contents.feet, _STILL * contents.size),
+            contents.path,
+            contents.measures,
+            contents.norms,
+            contents.tags,
+        )
+
+    def __len__(self) -> int:
+        return len(self._contents.tags)
+
+    @property
+    def clips(self) -> tuple[Clip, ...]:
+        """What plays, in place: one for each of the Match's clips, and then their mirror images."""
+        return tuple(self._contents.clips)
+
+    @cached_property
+    def takes(self) -> Ints:
+        """(F,) the place in `clips` of each frame's clip."""
+        return read_only(np.repeat(np.arange(len(self.clips)), self._contents.frames))
+
+    @cached_property
+    def times(self) -> Floats:
+        """(F,) each frame's seconds into its clip."""
+        pairs = zip(self.clips, self._contents.frames, strict=True)
+        return read_only(np.concatenate([np.linspace(0, c.duration, count) for c, count in pairs]))
+
+    @property
+    def tags(self) -> dict[str, NDArray[np.bool_]]:
+        """For each tag, (F,) which frames have it."""
+        names, bits = self._contents.tag_names, self._contents.tags
+        return {name: read_only(bits >> bit & 1 != 0) for bit, name in enumerate(names)}
+
+    @property
+    def columns(self) -> dict[str, slice]:
+        """Where each group of `MatchWeights` lies among the features."""
+        return features.columns(len(self._contents.feet))
+
+    @property
+    def measures(self) -> Floats:
+        """(F, D) in metres and seconds, in the character's own space at each frame."""
+        return read_only(self._contents.measures.view())
+
+    @cached_property
+    def features(self) -> Floats:
+        """(F, D) the measures, normalised and weighted."""
+        return read_only(self.normalize(self.measures))
+
+    def normalize(self, measures: ArrayLike) -> Floats:
+        """(Q, D) the features of (Q, D) measures."""
+        mean, factor = self._contents.norms.T
+        return np.asarray((checked(measures, "measures", ("Q", len(mean)), "f4") - mean) * factor)
+
+    def search(
+        self, queries: ArrayLike, tags: Mapping[str, ArrayLike] | None = None
+    ) -> tuple[Ints, Floats]:
+        """(Q,) the frame whose features are nearest to each of (Q, D), and the squared distance.
+
+        The answer is that of brute force, and of equals the first. `tags` says, once or for each
+        query, which tags a frame must have and lack. If none suits, those that come closest do.
+        """
+        queries = checked(queries, "queries", ("Q", self.measures.shape[1]), "f4")
+        names, cared, wanted = self._contents.tag_names, 0, np.zeros(len(queries), np.uint32)
+        for name, value in (tags or {}).items():
+            if name not in names:
+                raise unknown_name("tag", name, names)
+            bit = 1 << names.index(name)
+            cared |= bit
+            wanted |= (spread(value, f"tag {name!r}", slice(None), len(queries)) != 0) * np.uint32(
+                bit
+            )
+        frames, costs = np.zeros(len(queries), np.int64), np.zeros(len(queries), np.float32)
+        batch = max(_WORK // self.measures.size, 1)
+        for rows in (slice(start, start + batch) for start in range(0, len(queries), batch)):
+            frames[rows], costs[rows] = self._native.search(queries[rows], cared, wanted[rows])
+        return frames, costs
+
+    def __repr__(self) -> str:
+        return f"<MotionDatabase of {len(self):,} frames in {len(self.clips)} clips>"
+
+
+def _sources(model: Model, match: Match, overrides: Mapping[str, Clip]) -> dict[str, Clip]:
+    names = (take.clip for take, _ in takes(match))
+    return {name: overrides.get(name) or model.clips[name] for name in names}
+
+
+def source_of(model: Model, match: Match, overrides: Mapping[str, Clip]) -> int:
+    """A checksum of all that a database is built from."""
+    skeleton, clips = model.skeleton, _sources(model, match, overrides).values()
+    described: list[Any] = [takes(match), list(match.tags.items()), match.feet, model.humanoid]
+    described += [msgspec.structs.astuple(match.weights or MatchWeights())]
+    described += [(_native.checksum(c._keys.data), c.name, c.events, c.curves) for c in clips]
+    arrays = (skeleton.hashes, skeleton.parents, skeleton.translations, skeleton.rotations)
+    text = msgspec.msgpack.encode(described, enc_hook=lambda number: number.item())
+    return _native.checksum(b"".join([text, *(each.tobytes() for each in arrays)]))
+
+
+def build(model: Model, match: Match, overrides: Mapping[str, Clip]) -> Contents:
+    """The database of a `match` that has no faults."""
+    sources, legs = _sources(model, match, overrides), find_legs(model, match.feet)
+    parts = [_part(sources[take.clip], take, mirrored, legs) for take, mirrored in takes(match)]
+    measures = np.concatenate([features.measure(part, legs) for part in parts])
+    size = max(stature(part.clip, legs) for part in parts)
+    norms = features.norms(measures, len(legs.feet), match.weights or MatchWeights(), size)
+    tags = [_tags(match, take, part) for (take, _), part in zip(takes(match), parts, strict=True)]
+    return Contents(
+        source=source_of(model, match, overrides),
+        clips=[part.clip for part in parts],
+        frames=[len(part.path) for part in parts],
+        looping=[part.looping for part in parts],
+        feet=legs.feet,
+        size=size,
+        tag_names=list(match.tags),
+        tags=np.concatenate(tags),
+        path=np.concatenate([part.path for part in parts]),
+        measures=measures.astype(np.float32),
+        norms=norms.astype(np.float32),
+    )
+
+
+def _part(clip: Clip, take: Take, mirrored: bool, legs: Legs) -> Split:
+    if take.start or take.end is not None:
+        clip = trim(clip, take.start, take.end)
+    velocity = take.velocity
+    if mirrored:
+        clip, velocity = mirror(clip), velocity and (-velocity[0], velocity[1])
+    return split(clip, legs, take.loop, velocity)
+
+
+def _tags(match: Match, take: Take, part: Split) -> NDArray[np.uint32]:
+    times = take.start + np.linspace(0, part.clip.duration, len(part.path))
+    bits = np.zeros(len(times), np.uint32)
+    for bit, stretches in enumerate(match.tags.values()):
+        for each in stretches:
+            clip, start, end = (each, 0, np.inf) if isinstance(each, str) else each
+            if clip == take.clip:
+                bits[(start - 1e-6 <= times) & (times <= end + 1e-6)] |= 1 << bit
+    return bits

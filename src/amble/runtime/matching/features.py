@@ -1,0 +1,56 @@
+"""What a search compares. The columns are those of `matching/database.rs`."""
+
+import msgspec
+import numpy as np
+
+from amble import _native
+from amble.controller.motions import MatchWeights
+from amble.motion.travel import Legs, Split, continued, turned
+from amble.support.arrays import Floats
+
+GROUPS = MatchWeights.__struct_fields__
+# A group that hardly varies must not be blown up. These are the least spreads: for all but the
+# facing, in heights of the hips.
+_LEAST_SPREADS = (0.1, 0.3, 0.3, 0.3, 1.0)
+
+
+def columns(feet: int) -> dict[str, slice]:
+    """Where each group of features is."""
+    ahead = 2 * len(_native.MATCH_HORIZONS)
+    ends = np.cumsum([0, 3 * feet, 3 * feet, 3, ahead, ahead]).tolist()
+    return {name: slice(*ends[place : place + 2]) for place, name in enumerate(GROUPS)}
+
+
+def measure(take: Split, legs: Legs) -> Floats:
+    """(T, D) in metres and seconds, in the character's own frame at each of the path's frames."""
+    clip, path, looping = take
+    count, step = len(path), clip.duration / (len(path) - 1)
+    frames = clip.sample(np.arange(count) * step, space="model")
+    points = frames.translations[:, [*legs.feet, legs.hips]].astype(float)
+    carried = points.copy()
+    carried[..., ::2] = turned(points[..., ::2], path[:, 2:]) + path[:, None, :2]
+    velocities = np.gradient(carried, step, axis=0)
+    velocities[..., ::2] = turned(velocities[..., ::2], -path[:, 2:])
+    if looping:
+        velocities[[0, -1]] = velocities[[0, -1]].mean(axis=0)
+
+    ahead = np.array(_native.MATCH_HORIZONS) / step
+    longer = continued(path, int(min(ahead[-1], 1e5)) + 1, looping)
+    at = np.arange(count)[:, None] + ahead
+    future = np.stack([np.interp(at, np.arange(len(longer)), each) for each in longer.T], axis=-1)
+    future -= path[:, None]
+    facings = np.stack([np.sin(future[..., 2]), np.cos(future[..., 2])], axis=-1)
+    groups = (points[:, :-1], velocities, turned(future[..., :2], -path[:, 2:]), facings)
+    return np.concatenate([group.reshape(count, -1) for group in groups], axis=1)
+
+
+def norms(measures: Floats, feet: int, weights: MatchWeights, size: float) -> Floats:
+    """(D, 2) each column's mean and its factor, which gives each group the spread of its weight."""
+    variances, factors = measures.var(axis=0), np.zeros(measures.shape[1])
+    groups = zip(
+        columns(feet).items(), msgspec.structs.astuple(weights), _LEAST_SPREADS, strict=True
+    )
+    for (name, group), weight, least in groups:
+        spread = max(np.sqrt(variances[group].sum()), least * (1 if name == "facing" else size))
+        factors[group] = weight / spread
+    return np.column_stack([measures.mean(axis=0), factors])
