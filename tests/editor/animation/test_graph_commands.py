@@ -8,9 +8,9 @@ from amble.editor.documents.animation import blend_trees, declarations
 from amble.editor.documents.animation.audition import Audition
 from amble.editor.documents.animation.conditions import read_conditions
 from amble.editor.documents.animation.graph import Graph
-from amble.editor.documents.animation.kinds import CONTROLLER
 from amble.editor.documents.animation.live import live_layers
 from amble.editor.documents.animation.machine_view import OUTSIDE
+from amble.editor.documents.kinds import CONTROLLER
 from tests.editor.animation.studio import mannequin, rich_controller
 
 

@@ -3,10 +3,10 @@ import pytest
 
 import amble
 from amble.editor.documents.animation.keying import Keying
-from amble.editor.documents.animation.kinds import KEYFRAMES, SEQUENCE
 from amble.editor.documents.animation.plots import Plot
 from amble.editor.documents.animation.sequencing import Sequencing, tracks_for
 from amble.editor.documents.animation.sheet import Pick
+from amble.editor.documents.kinds import KEYFRAMES, SEQUENCE
 from amble.geometry import quat_angle, quat_from_axis_angle
 from amble.motion import Curve, Key, Keyframes
 from amble.scene.sequence import ClipTrack, Sequence

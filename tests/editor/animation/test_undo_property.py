@@ -9,9 +9,9 @@ import amble
 from amble.editor.documents.animation import blend_trees, declarations
 from amble.editor.documents.animation.graph import Graph
 from amble.editor.documents.animation.keying import Keying
-from amble.editor.documents.animation.kinds import CONTROLLER, KEYFRAMES, SEQUENCE
 from amble.editor.documents.animation.preview import Rig
 from amble.editor.documents.animation.sequencing import Sequencing, tracks_for
+from amble.editor.documents.kinds import CONTROLLER, KEYFRAMES, SEQUENCE
 from amble.geometry import quat_from_axis_angle
 from amble.motion import HUMAN_BONES, Keyframes
 from amble.scene.sequence import Sequence

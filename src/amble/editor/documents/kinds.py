@@ -5,7 +5,9 @@ from typing import Any
 from amble.controller import Controller
 from amble.editor.documents.document import Kind
 from amble.errors import FormatError
+from amble.motion import tables
 from amble.motion.keyframes import Keyframes
+from amble.motion.tables import RetargetTable
 from amble.scene import Sequence, document
 from amble.support.documents import parse_json
 
@@ -20,8 +22,15 @@ KEYFRAMES = Kind(
 SEQUENCE = Kind(
     "sequence", "amble.sequence", ".sequence.json", Sequence.from_json, Sequence.to_json
 )
+TABLE = Kind(
+    "retarget table",
+    tables.FORMAT,
+    ".retarget.json",
+    RetargetTable.from_json,
+    RetargetTable.to_json,
+)
 
-_ALL: list[Kind[Any]] = [SCENE, CONTROLLER, KEYFRAMES, SEQUENCE]
+_ALL: list[Kind[Any]] = [SCENE, CONTROLLER, KEYFRAMES, SEQUENCE, TABLE]
 KINDS = {kind.format: kind for kind in _ALL}
 
 

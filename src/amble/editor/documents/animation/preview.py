@@ -7,8 +7,8 @@ import msgspec
 
 from amble.assets import Clip, Model, Pose
 from amble.editor.documents.animation.clock import Clock
-from amble.editor.documents.animation.kinds import TABLE
 from amble.editor.documents.document import Document
+from amble.editor.documents.kinds import TABLE
 from amble.editor.documents.memo import Memo
 from amble.editor.documents.workspace import Workspace
 from amble.errors import AmbleError, InvalidValueError

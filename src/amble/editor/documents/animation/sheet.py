@@ -118,7 +118,7 @@ class Sheet(ABC, Generic[Value]):
             self.clock.time, self.clock.playing = (min if direction > 0 else max)(ahead), False
 
     def _put(self, label: str, value: Value, old: Iterable[Pick], new: Iterable[Pick]) -> None:
-        """Swap some items of `value` for others, which are selected. A key replaces any under it."""
+        """Swap items of `value` for others, which are selected. A key replaces any under it."""
         old, new, lanes = set(old), list(new), self._lanes_of(value)
         changed = {}
         for lane in sorted({pick.lane for pick in (*old, *new)}):
