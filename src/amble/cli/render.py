@@ -1,6 +1,5 @@
 """`amble render`: a picture or a video of a scene or a sequence."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,21 +40,21 @@ def render(
 
     pixels = parse_size(size)
     sequence = path if path.name.endswith(SEQUENCE) else sequence
-    step: Callable[[float], object]
+    playing: World | Sequencer
     if sequence is None:
-        world = World(_scene(path))
+        playing = world = World(_scene(path))
         world.step(time)
-        step, seconds = world.step, _DEFAULT_SECONDS
+        seconds = _DEFAULT_SECONDS
     else:
-        player = Sequencer(_scene(path), sequence)
-        player.seek(time)
-        world, step, seconds = player.world, player.step, player.duration - player.time + 1 / fps
+        playing = Sequencer(_scene(path), sequence)
+        playing.seek(time)
+        world, seconds = playing.world, playing.duration - playing.time + 1 / fps
     if frames is None:
         frames = 1 if is_single_image(output) else max(1, round(seconds * fps))
     environment, points = surroundings(world)
     renderer = Renderer(*pixels, taa, supersample=1 if taa else 2, environment=environment)
     eye = camera if camera or world.camera else overview(points, pixels[0] / pixels[1])
-    renderer.record(output, world, eye, frames, fps, step=step)
+    renderer.record(output, playing, eye, frames, fps)
     print(f"Wrote {printable(output.absolute())}")
 
 

@@ -17,10 +17,12 @@ from amble.render.subjects import Actors, Characters, Light, Lines, Placed
 from amble.render.worlds import world_light
 from amble.runtime import Animator, Attachment, Hitboxes, Poses
 from amble.runtime.poses import placement_matrices
-from amble.scene import World
+from amble.scene import Sequencer, World
 from amble.support.arrays import Bools, Floats, Ints, checked
 
-Subject: TypeAlias = World | Actors | Animator | Characters | Model | Placed | Light | Lines
+Subject: TypeAlias = (
+    World | Sequencer | Actors | Animator | Characters | Model | Placed | Light | Lines
+)
 Subjects: TypeAlias = Subject | Iterable[Subject]
 
 
@@ -73,6 +75,8 @@ class Gathered:
         match subject:
             case World():
                 self._add_actors(Actors(subject))
+            case Sequencer():
+                self._add_actors(Actors(subject.world))
             case Actors():
                 self._add_actors(subject)
             case Animator():
@@ -89,8 +93,8 @@ class Gathered:
                 self.lines.append(subject)
             case _:
                 raise InvalidValueError(
-                    f"cannot draw {subject!r:.60}; give a list of World, Actors, Animator, "
-                    "Characters, Model, Placed, Light and Lines"
+                    f"cannot draw {subject!r:.60}; give a list of World, Sequencer, Actors, "
+                    "Animator, Characters, Model, Placed, Light and Lines"
                 )
 
     def _evaluate(self, animator: Animator) -> Poses:
@@ -211,10 +215,14 @@ def gather(subjects: Subjects, spare: dict[Animator, Poses]) -> Gathered:
 
 
 def step_all(subjects: Subjects, seconds: float) -> None:
-    """Step each world and animator among `subjects` once."""
-    inner = (getattr(each, "world", getattr(each, "animator", each)) for each in listed(subjects))
-    for each in dict.fromkeys(each for each in inner if isinstance(each, World | Animator)):
-        each.step(seconds)
+    """Step each world, sequencer and animator among `subjects` once."""
+    running = (
+        each.world if isinstance(each, Actors) else getattr(each, "animator", each)
+        for each in listed(subjects)
+    )
+    for each in dict.fromkeys(running):
+        if isinstance(each, World | Sequencer | Animator):
+            each.step(seconds)
 
 
 def per_row(

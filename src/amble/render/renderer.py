@@ -147,7 +147,7 @@ class Renderer:
     ) -> None:
         """Stream frames to a .gif, an .mp4, or images named like "frame_####.png".
 
-        Between frames it calls `step(1 / fps)`, which by default steps every world and animator.
+        Between frames it calls `step(1 / fps)`, which by default steps all that can step.
         An image whose name has no # gets the last frame.
         """
         frames = whole_number(frames, "frames", minimum=1)

@@ -60,16 +60,33 @@ def decode(data: bytes | str, source: str) -> Document:
     entries = tree.pop("actors", [])
     if not isinstance(entries, list):
         raise FormatError(f'{source}: "actors" must be a list')
+    listed = tree.pop("includes") if isinstance(tree.get("includes"), list) else []
     file, unread = _salvage(tree, SceneFile, {"format": FORMAT, "version": migration.VERSION})
-    actors = tuple(_actor(entry, place, source) for place, entry in enumerate(entries))
-    return Document(actors, file.includes, unread, file.schema)
+    actors, includes, strays = [], [], list(unread)
+    for place, entry in enumerate(listed):
+        try:
+            includes.append(msgspec.convert(entry, Include))
+        except msgspec.ValidationError as error:
+            reason = f"includes[{place}]: {_reason(str(error), 'includes', entry, Include)}"
+            strays.append(Unread("includes", [entry], reason))
+    for place, entry in enumerate(entries):
+        if isinstance(entry, dict):
+            actors.append(_actor(entry, place))
+        else:
+            strays.append(Unread("actors", [entry], f"actors[{place}] is not an object"))
+    return Document(tuple(actors), tuple(includes), tuple(strays), file.schema)
 
 
 def encode(document: Document) -> str:
     """The text of a file. Equal documents give equal text."""
-    file = SceneFile("amble.scene", 3, document.schema, document.includes)
-    tree = plain(file) | {each.field: each.value for each in document.unread}
-    return encode_document(tree | {"actors": [_entry(actor) for actor in document.actors]})
+    tree = plain(SceneFile("amble.scene", 3, document.schema, document.includes))
+    tree["actors"] = [_entry(actor) for actor in document.actors]
+    for field, value, _ in map(msgspec.structs.astuple, document.unread):
+        if isinstance(tree.get(field), list):
+            tree[field] += value if isinstance(value, list) else [value]
+        else:
+            tree[field] = value
+    return encode_document(tree)
 
 
 def _entry(actor: Actor) -> dict[str, Any]:
@@ -80,12 +97,9 @@ def _entry(actor: Actor) -> dict[str, Any]:
     return entry
 
 
-def _actor(entry: object, place: int, source: str) -> Actor:
-    try:
+def _actor(entry: dict[str, Any], place: int) -> Actor:
+    with suppress(msgspec.ValidationError, RecursionError):
         return msgspec.convert(entry, Actor)
-    except (msgspec.ValidationError, RecursionError):
-        if not isinstance(entry, dict):
-            raise FormatError(f"{source}: actors[{place}] must be an object with an id") from None
     actor, unread = _salvage({"id": None} | entry, Actor, {"id": f"actor-{place}"})
     return PartlyRead(*msgspec.structs.astuple(actor), unread=unread)  # type: ignore[misc]
 

@@ -37,6 +37,7 @@ class Project:
         self._stamps: Stamps = {}
         self._importer = Importer(self, [])
         self._assets: dict[str, Asset] = {}
+        self._copied: dict[object, str] = {}
         self._documents: dict[str, tuple[bytes, document.Document]] = {}
 
     @classmethod
@@ -183,13 +184,16 @@ class Project:
         else:
             source = self._copy_in(Path(path) if Path(path).exists() else self.root / path)
         importer = self.importer()
-        self._assets[source] = importer.load(importer.find(source), settings)
-        return self._assets[source].manifest
+        if settings:
+            self._assets[source] = importer.load(importer.find(source), settings)
+        return self.asset(source, importer).manifest
 
     def _copy_in(self, path: Path) -> str:
         path = path.resolve()
         if path.is_relative_to(self.root / "assets") and path.is_file():
             return self.relative(path)
+        if (known := self._copied.get((path, file_stamp(path)))) in self._assets:
+            return str(known)
         source = Source(path)
         read_source(source)
         folder = f"assets/{path.stem}" if source.used else "assets"
@@ -205,7 +209,7 @@ class Project:
                 )
         for target, data in copies.items():
             write_bytes(target, data)
-        return f"{folder}/{path.name}"
+        return self._copied.setdefault((path, file_stamp(path)), f"{folder}/{path.name}")
 
     def __repr__(self) -> str:
         return f"<Project at {self.root}>"

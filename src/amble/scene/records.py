@@ -25,6 +25,7 @@ Id: TypeAlias = Annotated[str, msgspec.Meta(pattern=ID_PATTERN, max_length=120)]
 ZERO, ONE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
 
 
+# Immutable data makes no cycles, and looking for them would take much of a large scene's load.
 class Record(
     msgspec.Struct, frozen=True, forbid_unknown_fields=True, repr_omit_defaults=True, gc=False
 ):
