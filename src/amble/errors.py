@@ -3,7 +3,9 @@
 import os
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 __all__ = [
     "AmbleError",
@@ -66,8 +68,25 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> UnknownNameEr
     return UnknownNameError(describe_unknown(kind, name, known))
 
 
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """Hold back this thread's warnings. `warnings.catch_warnings` would take other threads' too."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
+
+
 def warn(message: str) -> None:
     """Issue an `AmbleWarning` that points at the first caller outside amble."""
+    if (messages := _collected.get()) is not None:
+        messages.append(message)
+        return
     package = __file__.rpartition(os.sep)[0] + os.sep
     frame, level = sys._getframe(), 1
     while frame.f_back is not None and frame.f_code.co_filename.startswith(package):

@@ -1,4 +1,4 @@
-"""Seeded damage that knows about JSON, words and binary numbers, so that it gets past a parser's door.
+"""Seeded damage that knows JSON, words and binary numbers, so that it gets far into a parser.
 
 An input is some text, and then perhaps a zero byte and binary data.
 """
@@ -10,7 +10,7 @@ import struct
 
 from tests.formats.damage import JUNK, places, put
 
-_WORDS = b"nan 1e39 1e29 1e9 1e-30 -1 0 99999999999999999999 { } #".split() + [b"", b"\n"]
+_WORDS = [*b"nan 1e39 1e29 1e9 1e-30 -1 0 99999999999999999999 { } #".split(), b"", b"\n"]
 _VALUES = [*JUNK, 1e9, -1e9, 1e-30, 1e38, 64, 100_000, "../x", "\0", "é\x1b[2J", [[]], [0, 0, 0]]
 _NUMBERS = [
     struct.pack(code, value)

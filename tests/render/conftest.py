@@ -1,14 +1,6 @@
 import pytest
 
-import amble
-from tests import corpus
-
 
 @pytest.fixture(autouse=True)
-def gpu():
-    from amble.render.device import shared_gpu
-
-    try:
-        return shared_gpu()
-    except amble.AmbleError as error:
-        corpus.unavailable(str(error))
+def _every_test_needs_an_adapter(gpu):
+    pass

@@ -37,7 +37,7 @@ class Panda3DCharacters(Puppets[Any]):
             for row in range(len(rest.palette))
         ]
         morphs = [
-            core.CharacterVertexSlider(f"morph{i}", core.CharacterSlider(sliders, f"morph{i}"))
+            core.CharacterVertexSlider(core.CharacterSlider(sliders, f"morph{i}"))
             for i in range(len(rest.morphs))
         ]
         meshes = core.GeomNode(model.name)

@@ -57,7 +57,7 @@ class Puppets(ABC, Generic[Node]):
     def _drop(self, node: Node) -> None: ...
 
     def update(self, poses: Poses | None = None) -> None:
-        """Show the characters as they are now, or in `poses`. Call it once a frame, after `step`."""
+        """Show the characters as they are now, or in `poses`. Call it after each `step`."""
         animator = self._animator
         if poses is None:
             poses = self._own = animator.evaluate(out=self._own)

@@ -69,7 +69,7 @@ class PygfxCharacters(Puppets[Any]):
         rest, pieces = model.pose(), list(pieces_of(model))
         if any((np.count_nonzero(each.weights, axis=1) > _INFLUENCES).any() for each in pieces):
             warn(
-                f"{model.name}: pygfx takes {_INFLUENCES} joints a vertex; the lightest are left out"
+                f"{model.name}: pygfx takes {_INFLUENCES} joints a vertex; lighter ones are dropped"
             )
         points = model.vertices(rest) if model._vertex_count else rest.positions
         made = [

@@ -9,6 +9,7 @@ import typer
 from amble.cli.convert import convert
 from amble.cli.demo import demo
 from amble.cli.doctor import doctor
+from amble.cli.episodes import episodes
 from amble.cli.info import info
 from amble.cli.nav import app as nav
 from amble.cli.new import new
@@ -31,6 +32,7 @@ app.command()(info)
 app.command()(convert)
 app.command()(doctor)
 app.command()(retarget)
+app.command()(episodes)
 app.command()(new)
 app.command()(validate)
 app.command()(render)

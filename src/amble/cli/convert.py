@@ -1,12 +1,15 @@
 """`amble convert`: from one format to another, and many files into one."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from amble import batch
 from amble.assets import Model
-from amble.cli.loading import Root, Scale, Scene, Up, add_clips, load_model, motions
+from amble.batch.models import motions
+from amble.cli.jobs import Jobs, Scheduler, To, executor_for, is_folder, report_outcomes
+from amble.cli.loading import Root, Scale, Scene, Up, add_clips, chosen_scene, load_model
 from amble.cli.output import printable
 from amble.controller import Controller
 from amble.errors import FormatError, InvalidValueError, warn
@@ -22,7 +25,12 @@ def convert(
         typer.Argument(metavar="IN... OUT", help="The files to read, and the one to write."),
     ],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The file to write, in place of OUT.")
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="In place of OUT: the file to write, or a folder for one per input.",
+        ),
     ] = None,
     clips: Annotated[
         list[str] | None, typer.Option("--clip", help="Keep only this clip. May be repeated.")
@@ -45,16 +53,38 @@ def convert(
     up: Up = None,
     scene: Scene = None,
     root: Root = None,
+    to: To = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Convert a file to .glb, .gltf, .bvh or cooked .amble.
 
     Given a character and its animation files, merge them, and name each clip after its file.
-    A .amble file can hold controllers (.json) as well.
+    A .amble file can hold controllers (.json) as well. With -o FOLDER each file is converted on
+    its own, and those that are up to date are skipped.
     """
+    separately = output is not None and is_folder(output)
     inputs, output = (files, output) if output else _split(files)
     bounds = (max_error, shell, max_curve_error)
     if not compress and bounds != (None, None, None):
         raise typer.BadParameter("--max-error, --shell and --max-curve-error need --compress")
+    if separately:
+        if compress and (to or "amble").removeprefix(".") != "amble":
+            raise typer.BadParameter("only .amble files keep clips small", param_hint="--to")
+        options: dict[str, Any] = {"clips": clips or (), "scale": scale, "up": up, "root": root}
+        with executor_for(jobs, scheduler) as executor:
+            options |= {"scene": chosen_scene(scene), "executor": executor}
+            if compress:
+                options |= {
+                    "shell": SHELL if shell is None else shell,
+                    "max_curve_error": max_curve_error,
+                }
+                report_outcomes(batch.compress(inputs, output, max_error, **options))
+            else:
+                report_outcomes(batch.convert(inputs, output, to or ".glb", **options))
+        return
+    if to or jobs or scheduler:
+        raise typer.BadParameter("--to, --jobs and --scheduler need -o FOLDER")
     # A wildcard often takes in the character a second time.
     inputs = list(dict.fromkeys(inputs))
     controllers = [file for file in inputs if file.suffix.lower() == ".json"]

@@ -19,18 +19,11 @@ Root = Annotated[
 
 def load_model(file: Path, scale: Scale, up: Up, scene: Scene, root: Root) -> Model:
     """`amble.load` with the options as they were typed."""
-    chosen = int(scene) if scene is not None and scene.isdecimal() else scene
-    return load(file, scale=scale, up=up, scene=chosen, root=root)
+    return load(file, scale=scale, up=up, scene=chosen_scene(scene), root=root)
 
 
-def motions(model: Model) -> list[Clip]:
-    """A file's clips, less the still, nameless take that exporters put beside the real one."""
-
-    def is_filler(clip: Clip) -> bool:
-        nameless = model.name in (clip.name, clip.name.rpartition(".")[0])
-        return nameless and all(len(track.times) == 1 for track in clip.tracks)
-
-    return [clip for clip in model.clips if not is_filler(clip)] or list(model.clips)
+def chosen_scene(scene: Scene) -> str | int | None:
+    return int(scene) if scene is not None and scene.isdecimal() else scene
 
 
 def add_clips(model: Model, clips: list[Clip]) -> Model:

@@ -1,6 +1,7 @@
 """`load` and `save`, which pick a format by a file's suffix."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -48,7 +49,7 @@ def load(
     turned onto +Y. `scene` picks a glTF scene by name or place. A model may refer only to files
     in or below its own folder, or the folder `root`.
     """
-    source = Source(_path(path), scene, None if root is None else _path(root))
+    source = Source(as_path(path), scene, None if root is None else as_path(root))
     return convert_model(read_source(source), scale=scale, up=up)
 
 
@@ -69,16 +70,25 @@ def read_source(source: Source) -> Model:
 
 def save(thing: Model | Clip | Skeleton, path: PathLike) -> None:
     """Write a .glb, .gltf, .bvh or cooked .amble file. A failure leaves what was there."""
-    file = _path(path)
+    file = as_path(path)
+    write_bytes(file, encoder_for(file)(thing))
+
+
+def encoder_for(file: Path) -> Callable[[Model | Clip | Skeleton], bytes]:
+    """The function that gives the bytes for a file of this name."""
     writer = _pick(_WRITERS, file, "write")
-    try:
-        data = resolve_name(writer)(_as_model(thing))
-    except (FormatError, InvalidValueError) as error:
-        raise type(error)(_placed(file, error)) from None
-    write_bytes(file, data)
+
+    def encode(thing: Model | Clip | Skeleton) -> bytes:
+        try:
+            data: bytes = resolve_name(writer)(_as_model(thing))
+        except (FormatError, InvalidValueError) as error:
+            raise type(error)(_placed(file, error)) from None
+        return data
+
+    return encode
 
 
-def _path(path: PathLike) -> Path:
+def as_path(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise InvalidValueError(f"expected a file's path, not {path!r:.60}")
     return Path(path)

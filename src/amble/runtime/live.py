@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from amble.errors import InvalidValueError
 from amble.support.arrays import checked
 
 
@@ -46,6 +47,11 @@ class LiveArray(np.ndarray[Any, Any]):
         return plain[()] if return_scalar else plain
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        if self.lease is not None and not self.flags.writeable:
+            raise InvalidValueError(
+                "this array is read-only, since the animator has grown, shrunk or changed its "
+                "modifiers; read it again, as in: rows = a.spawn(n); a.positions[rows] = p"
+            )
         super().__setitem__(key, value if self.lease is None else checked(value, "the value"))
 
     def __reduce_ex__(self, protocol: Any) -> Any:

@@ -1,0 +1,48 @@
+"""Three mannequins in Panda3D. With no display it writes panda3d.png."""
+
+import os
+import sys
+
+from direct.showbase.ShowBase import ShowBase
+from panda3d import core
+
+import amble
+from amble.adapters import Panda3DCharacters
+from amble.samples import mannequin
+
+headless = sys.platform == "linux" and not os.environ.get("DISPLAY")
+if headless:
+    core.load_prc_file_data("", "load-display p3tinydisplay\nwindow-type offscreen")
+core.load_prc_file_data("", "audio-library-name null")
+base = ShowBase()
+base.disable_mouse()
+base.camera.set_pos(1.5, -6, 1.6)
+base.camera.look_at(0, 0, 0.9)
+sun, sky = core.DirectionalLight("sun"), core.AmbientLight("sky")
+sky.color = (0.4, 0.4, 0.45, 1)
+sun.direction = (0.5, 1, -1)
+for light in (sun, sky):
+    base.render.set_light(base.render.attach_new_node(light))
+
+controller = amble.Controller()
+controller.add_float("speed")
+controller.add_state("Move", amble.Blend1D("speed", {0.0: "Idle", 1.4: "Walk", 4.0: "Run"}))
+animator = amble.Animator(mannequin(), controller, count=3)
+animator.positions = [(-1.2, 0, 0), (0, 0, 0), (1.2, 0, 0)]
+animator.set("speed", [0.0, 1.4, 4.0])
+characters = Panda3DCharacters(animator, base.render)
+
+
+def advance(task):
+    animator.step(base.clock.dt)
+    characters.update()
+    return task.cont
+
+
+base.task_mgr.add(advance)
+if headless:
+    base.task_mgr.step()
+    print("Wrote", base.screenshot("panda3d.png", defaultFilename=False))
+    base.destroy()
+else:
+    base.run()

@@ -1,0 +1,77 @@
+"""Running pieces of work on any executor, so that one which fails does not stop the rest."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from typing import Generic, NamedTuple, TypeVar
+
+from amble.errors import AmbleError, InvalidValueError, collecting_warnings, warn
+
+Value = TypeVar("Value")
+
+# Enough to keep a cluster busy, while few enough results wait in memory.
+_MOST_PENDING = 512
+
+
+class _Attempt(NamedTuple, Generic[Value]):
+    result: Value | AmbleError
+    warnings: list[str]
+
+
+def attempt_all(
+    works: Iterable[tuple[int, Callable[[], Value]]], executor: Executor | None
+) -> Iterator[tuple[int, Value | AmbleError]]:
+    """Each numbered work's result or error, as it ends. Its warnings are issued here, once each."""
+    if not isinstance(executor, Executor | None):
+        raise InvalidValueError(
+            f"executor= takes a concurrent.futures.Executor, not {executor!r:.60}; "
+            "a Dask client gives one with get_executor(pure=False)"
+        )
+    said: set[str] = set()
+    serial = ((place, _attempt(work)) for place, work in works)
+    for place, (result, warnings) in serial if executor is None else _spread(works, executor):
+        for message in warnings:
+            if message not in said:
+                said.add(message)
+                warn(message)
+        yield place, result
+
+
+def _attempt(work: Callable[[], Value]) -> _Attempt[Value]:
+    with collecting_warnings() as warnings:
+        try:
+            return _Attempt(work(), warnings)
+        except AmbleError as error:
+            return _Attempt(error, warnings)
+
+
+def _spread(
+    works: Iterable[tuple[int, Callable[[], Value]]], executor: Executor
+) -> Iterator[tuple[int, _Attempt[Value]]]:
+    pending: dict[Future[_Attempt[Value]], int] = {}
+
+    def ended() -> Iterator[tuple[int, _Attempt[Value]]]:
+        for future in wait(pending, return_when=FIRST_COMPLETED).done:
+            try:
+                attempt = future.result()
+            except Exception as error:
+                attempt = _lost(error)
+            yield pending.pop(future), attempt
+
+    try:
+        for place, work in works:
+            try:
+                pending[executor.submit(_attempt, work)] = place
+            except RuntimeError as error:
+                yield place, _lost(error)
+            if len(pending) >= _MOST_PENDING:
+                yield from ended()
+        while pending:
+            yield from ended()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def _lost(error: Exception) -> _Attempt[Value]:
+    cause = f"the executor did not finish it ({type(error).__name__}: {error}); run the job again"
+    return _Attempt(AmbleError(cause), [])
