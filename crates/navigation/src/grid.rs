@@ -59,7 +59,12 @@ impl BoxGrid {
 
     /// Every box that comes within `reach` of `point` on both axes, some twice, and a few more.
     pub fn near(&self, point: DVec2, reach: f64) -> impl Iterator<Item = u32> {
-        self.cells([point - reach, point + reach])
+        self.within([point - reach, point + reach])
+    }
+
+    /// The same for the box between two corners.
+    pub fn within(&self, bounds: [DVec2; 2]) -> impl Iterator<Item = u32> {
+        self.cells(bounds)
             .flat_map(|cell| &self.items[self.starts[cell]..self.starts[cell + 1]])
             .copied()
     }

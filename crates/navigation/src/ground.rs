@@ -7,29 +7,42 @@ use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use crate::grid::BoxGrid;
 use crate::locate::Place;
 use crate::mesh::Mesh;
-use crate::plane::{box_around, plan, sample_triangle};
+use crate::plane::{box_around, height_in, plan};
 
 pub struct Ground {
     triangles: Vec<[Vec3; 3]>,
-    /// Built on first use: a detailed level has many triangles, and routes need none of them.
+    /// Built on first use: a detailed level has many triangles, and loading should be quick.
     grid: OnceLock<BoxGrid>,
+    /// For each polygon, the floor's height if that is the same all over it.
+    levels: OnceLock<Vec<Option<f64>>>,
 }
 
 impl Ground {
     pub fn new(triangles: Vec<[Vec3; 3]>) -> Self {
-        Self { triangles, grid: OnceLock::new() }
+        Self { triangles, grid: OnceLock::new(), levels: OnceLock::new() }
     }
 
-    fn highest(&self, point: DVec2, lowest: f64, highest: f64) -> Option<f64> {
-        let grid = self.grid.get_or_init(|| {
+    fn grid(&self) -> &BoxGrid {
+        self.grid.get_or_init(|| {
             let boxes: Vec<_> =
                 self.triangles.iter().map(|triangle| box_around(triangle.map(plan))).collect();
             BoxGrid::new(&boxes)
-        });
-        grid.near(point, 0.0)
-            .filter_map(|triangle| sample_triangle(&self.triangles[triangle as usize], point))
-            .filter(|(inside, height)| *inside > -1e-6 && (lowest..=highest).contains(height))
-            .map(|(_, height)| height)
+        })
+    }
+
+    /// Each triangle that meets a box, and a few more.
+    pub fn within(&self, bounds: [DVec2; 2]) -> impl Iterator<Item = &[Vec3; 3]> {
+        let mut found: Vec<u32> = self.grid().within(bounds).collect();
+        found.sort_unstable();
+        found.dedup();
+        found.into_iter().map(|triangle| &self.triangles[triangle as usize])
+    }
+
+    fn highest(&self, point: DVec2, lowest: f64, highest: f64) -> Option<f64> {
+        self.grid()
+            .near(point, 0.0)
+            .filter_map(|triangle| height_in(&self.triangles[triangle as usize], point, 1e-6))
+            .filter(|height| (lowest..=highest).contains(height))
             .reduce(f64::max)
     }
 }
@@ -41,7 +54,29 @@ impl Mesh {
     }
 
     pub(crate) fn floor_under(&self, place: Place) -> f64 {
-        self.ground_height(place.point, self.position(place).y)
+        let polygons = 0..self.polygons.len() as u32;
+        let levels = self.ground.levels.get_or_init(|| polygons.map(|p| self.level(p)).collect());
+        levels[place.polygon as usize]
+            .unwrap_or_else(|| self.ground_height(place.point, self.position(place).y))
+    }
+
+    /// The floor's height under a polygon, if every triangle near it lies at that one.
+    fn level(&self, polygon: u32) -> Option<f64> {
+        let corners = self.polygon(polygon).corners();
+        let [low, high] = box_around(corners.iter().copied());
+        let centre = self.polygon(polygon).centre();
+        let floor = self.ground_height(centre, self.surface.height(polygon, centre));
+        let margin = self.tolerances.height.max(2.0 * self.tolerances.climb);
+        let apart = |triangle: &[Vec3; 3]| {
+            let [least, most] = box_around(triangle.map(plan));
+            let rises = triangle.map(|corner| f64::from(corner.y) - floor);
+            (least.cmpgt(high) | most.cmplt(low)).any()
+                || [1.0, -1.0].iter().any(|up| rises.iter().all(|rise| up * rise > margin))
+                || rises == [0.0; 3]
+        };
+        let mut near =
+            self.ground.grid().near(low.midpoint(high), (high - low).max_element() / 2.0);
+        near.all(|triangle| apart(&self.ground.triangles[triangle as usize])).then_some(floor)
     }
 
     /// The floor at `point`, given the height of the baked surface there or nearby.

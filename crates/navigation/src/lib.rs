@@ -4,6 +4,7 @@
 //! level behaves the same wherever it stands. A `DVec2` is the plan view `(x, z)` of such a point.
 
 mod bake;
+mod bumps;
 pub mod crowd;
 mod funnel;
 mod grid;
@@ -15,8 +16,9 @@ mod plane;
 mod route;
 mod search;
 mod surface;
+mod tree;
 
-pub use bake::{BakeError, Prism, Settings, bake};
+pub use bake::{BakeError, Prism, Progress, Settings, bake};
 pub use glam::{DVec2, DVec3, Vec2, Vec3};
 pub use links::{Link, Links};
 pub use locate::Place;

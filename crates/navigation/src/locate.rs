@@ -18,7 +18,7 @@ pub struct Place {
 impl Mesh {
     /// Where a place is on the baked surface.
     pub fn position(&self, place: Place) -> DVec3 {
-        DVec3::new(place.point.x, self.surface.height(place.polygon, place.point), place.point.y)
+        DVec3::new(place.point.x, self.surface_height(place.polygon, place.point), place.point.y)
     }
 
     /// The place that `point` stands for, or `None` if it is off the mesh.

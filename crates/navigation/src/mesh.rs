@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use glam::{DVec2, Vec3};
 
+use crate::bumps::Bumps;
 use crate::grid::BoxGrid;
 use crate::ground::Ground;
 use crate::plane::{box_around, nearest_on_segment, side};
@@ -101,6 +102,7 @@ pub struct Mesh {
     pub(crate) grid: BoxGrid,
     pub(crate) surface: Surface,
     pub(crate) ground: Ground,
+    pub(crate) bumps: Vec<Bumps>,
     pub(crate) search: Search,
     /// Each polygon's island. Island 0 is the largest.
     pub islands: Vec<u32>,
@@ -126,6 +128,7 @@ impl Mesh {
             search: Search::new(&data, &polygons, tolerances.cell_size),
             surface: Surface::new(data.surface, &data.surface_counts, polygons.len())?,
             ground: Ground::new(data.ground),
+            bumps: vec![Bumps::new(); polygons.len()],
             polygons,
             tolerances,
             islands,

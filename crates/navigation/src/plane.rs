@@ -44,17 +44,24 @@ pub fn plan(point: Vec3) -> DVec2 {
     point.xz().as_dvec2()
 }
 
-/// The least barycentric weight of `point`, which is negative outside the triangle, and the
-/// triangle's height there. `None` for a triangle seen edge on.
-pub fn sample_triangle(triangle: &[Vec3; 3], point: DVec2) -> Option<(f64, f64)> {
-    let [a, b, c] = triangle.map(plan);
-    let area = side(a, b, c);
-    if area.abs() < 1e-9 {
+/// A triangle's height at `point`, if that is no farther outside it than `slack`, as a share of
+/// its size. `None` for a triangle seen edge on.
+#[inline]
+pub fn height_in(triangle: &[Vec3; 3], point: DVec2, slack: f64) -> Option<f64> {
+    let [a, b, c] = triangle.map(|corner| plan(corner) - point);
+    // In plan view, a triangle that faces up runs clockwise.
+    let [u, v, w] = [c.perp_dot(b), a.perp_dot(c), b.perp_dot(a)];
+    let area = u + v + w;
+    if lesser(lesser(u, v), w) < -slack * area || area < 1e-9 {
         return None;
     }
-    let weights = [side(b, c, point), side(c, a, point), side(a, b, point)].map(|w| w / area);
-    let inside = weights[0].min(weights[1]).min(weights[2]);
-    let [u, v, w] = weights.map(|weight| weight.max(0.0));
+    let [u, v, w] = [u, v, w].map(|weight| weight.max(0.0));
     let [ay, by, cy] = triangle.map(|corner| f64::from(corner.y));
-    Some((inside, ay + ((by - ay) * v + (cy - ay) * w) / (u + v + w)))
+    Some(ay + ((by - ay) * v + (cy - ay) * w) / (u + v + w))
+}
+
+/// One instruction, where `f64::min` takes several to see to NaN.
+#[inline]
+pub fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
 }

@@ -112,8 +112,8 @@ impl Mesh {
                 if left.distance_squared(entered) < TOUCHING * TOUCHING {
                     continue;
                 }
-                self.surface.creases(polygon, entered, left, &mut creases);
-                for &(share, height) in &creases {
+                self.creases(polygon, entered, left, &mut creases);
+                for &[share, height] in &creases {
                     let point = entered.lerp(left, share);
                     route.push(DVec3::new(point.x, height, point.y));
                 }

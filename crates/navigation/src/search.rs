@@ -10,6 +10,7 @@ use glam::{DVec2, Vec2};
 use crate::locate::Place;
 use crate::mesh::{MAX_CORNERS, Mesh, MeshData, NONE, Polygon, used};
 use crate::plane::{box_around, side};
+use crate::tree::Tree;
 
 /// A cell's width for Polyanya. Its tolerances suit this size, and vertices stay exact in `f32`.
 const CELL: f64 = 0.25;
@@ -18,6 +19,7 @@ const INSETS: [f64; 3] = [0.02, 0.2, 2.0];
 
 pub struct Search {
     mesh: polyanya::Mesh,
+    tree: Tree,
     /// The middle of the mesh, in cells, where `f32` is finest.
     centre: DVec2,
     cell_size: f64,
@@ -59,7 +61,7 @@ impl Search {
         layer.polygons.resize(polygons.len() * 12 + 256, polyanya::Polygon::EMPTY);
         let mut mesh = polyanya::Mesh { layers: vec![layer], ..Default::default() };
         mesh.set_search_steps(1);
-        Self { mesh, centre, cell_size }
+        Self { mesh, tree: Tree::new(polygons), centre, cell_size }
     }
 
     fn coords(&self, mesh: &Mesh, place: Place, inset: f64) -> Option<polyanya::Coords> {
@@ -95,7 +97,8 @@ impl Mesh {
     /// The polygons under the shortest path between two places on one island. `None` means that
     /// the search gave up.
     pub(crate) fn corridor(&self, start: Place, goal: Place) -> Option<Vec<u32>> {
-        self.straight_corridor(start, goal).or_else(|| {
+        let only = self.search.tree.only_corridor(start.polygon, goal.polygon);
+        only.or_else(|| self.straight_corridor(start, goal)).or_else(|| {
             INSETS.iter().find_map(|&inset| {
                 self.search.attempt(self, start, goal, inset).or_else(|| {
                     let backwards = self.search.attempt(self, goal, start, inset)?;

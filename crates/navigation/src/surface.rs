@@ -2,7 +2,7 @@
 
 use glam::{DVec2, Vec3};
 
-use crate::plane::{plan, sample_triangle, side};
+use crate::plane::{height_in, lesser, plan};
 
 struct Patch {
     first: usize,
@@ -39,41 +39,62 @@ impl Surface {
         if let Some(level) = patch.level {
             return level;
         }
-        // Rounding can leave a point on the rim just outside every triangle: take the nearest.
-        let mut best = (f64::NEG_INFINITY, f64::from(self.triangles[patch.first][0].y));
-        for triangle in &self.triangles[patch.first..patch.end] {
-            match sample_triangle(triangle, point) {
-                Some((inside, height)) if inside >= 0.0 => return height,
-                Some(sample) if sample.0 > best.0 => best = sample,
-                _ => {}
-            }
-        }
-        best.1
+        let triangles = self.triangles(polygon);
+        // Rounding can leave a point on the rim just outside every triangle.
+        let within = |slack| triangles.iter().find_map(|each| height_in(each, point, slack));
+        [1e-4, 1e-2, 1.0].into_iter().find_map(within).unwrap_or(f64::from(triangles[0][0].y))
     }
 
-    /// Lists where the slope may change on a straight walk inside a polygon, in order: each as
-    /// its share of the way and its height.
-    pub fn creases(&self, polygon: u32, from: DVec2, to: DVec2, found: &mut Vec<(f64, f64)>) {
-        found.clear();
+    pub fn triangles(&self, polygon: u32) -> &[[Vec3; 3]] {
         let patch = &self.patches[polygon as usize];
-        if patch.level.is_some() {
+        &self.triangles[patch.first..patch.end]
+    }
+
+    pub fn is_level(&self, polygon: u32) -> bool {
+        self.patches[polygon as usize].level.is_some()
+    }
+}
+
+/// A straight line in plan view, to be laid over triangles.
+pub struct Walk {
+    from: DVec2,
+    /// Its direction over its length, so that a dot product gives a share of the way.
+    along: DVec2,
+    /// A cell's width as a share of the way.
+    pub cell: f64,
+}
+
+impl Walk {
+    pub fn new(from: DVec2, to: DVec2, cell_size: f64) -> Self {
+        let squared = from.distance_squared(to);
+        Self { from, along: (to - from) / squared, cell: cell_size / squared.sqrt() }
+    }
+
+    /// Reports the share of the way and the height at which the line crosses an edge from its
+    /// left to its right, and at each of the triangle's corners that is on the line.
+    #[inline]
+    pub fn crossings(&self, triangle: &[Vec3; 3], mut report: impl FnMut(f64, f64)) {
+        // Routes run along edges, whose `f32` corners fall just to either side.
+        let on_line = self.cell / 256.0;
+        let offsets = triangle.map(|corner| plan(corner) - self.from);
+        let sides = offsets.map(|offset| self.along.perp_dot(offset));
+        let least = |sides: [f64; 3]| lesser(lesser(sides[0], sides[1]), sides[2]);
+        if lesser(-least(sides), -least(sides.map(|side| -side))) < -on_line {
             return;
         }
-        let along = (to - from) / from.distance_squared(to);
-        for triangle in &self.triangles[patch.first..patch.end] {
-            let sides = triangle.map(|corner| side(from, to, plan(corner)));
-            // Two triangles run along their shared edge in opposite ways, so this sees it once.
-            for (a, b) in [(0, 1), (1, 2), (2, 0)] {
-                if sides[a] > 0.0 && sides[b] <= 0.0 {
-                    let (start, end) = (triangle[a].as_dvec3(), triangle[b].as_dvec3());
-                    let point = start.lerp(end, sides[a] / (sides[a] - sides[b]));
-                    let share = (DVec2::new(point.x, point.z) - from).dot(along);
-                    if (1e-4..1.0 - 1e-4).contains(&share) {
-                        found.push((share, point.y));
-                    }
-                }
-            }
+        for (a, b) in [(0, 1), (1, 2), (2, 0)] {
+            let share = if sides[a].abs() <= on_line {
+                0.0
+            } else if sides[a] > 0.0 && sides[b] < -on_line {
+                sides[a] / (sides[a] - sides[b])
+            } else {
+                continue;
+            };
+            let (start, end) = (f64::from(triangle[a].y), f64::from(triangle[b].y));
+            report(
+                offsets[a].lerp(offsets[b], share).dot(self.along),
+                start + (end - start) * share,
+            );
         }
-        found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     }
 }

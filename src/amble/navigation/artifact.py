@@ -9,6 +9,7 @@ from amble import _native
 from amble.errors import FormatError
 from amble.navigation.inputs import FARTHEST, AgentProfile, Link, PathSample, Point
 from amble.navigation.islands import Islands
+from amble.support.envelope import Envelope
 
 # Raise this whenever the meshes of earlier bakes would be misread, or should no longer be trusted.
 _RECIPE = "amble-navigation 1"
@@ -16,10 +17,7 @@ _RECIPE = "amble-navigation 1"
 GENERATOR = f"{_RECIPE} ({_native.NAVIGATION_LIBRARIES})"
 """What bakes meshes in this release. Files load if they agree with it up to the bracket."""
 
-_MAGIC = b"AMBLENAV"
-_VERSION = 1
-# The magic, the version, and the XXH3 hash of the payload, which is all that follows.
-_HEAD = struct.Struct("<8sIQ")
+ENVELOPE = Envelope(b"AMBLENAV", 1, "a navigation mesh")
 # The payload starts with the byte counts of the record and of each section.
 _SIZES = struct.Struct("<6Q")
 
@@ -61,29 +59,22 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
 def encode(record: Record, sections: Sections) -> bytes:
     """The bytes of a file."""
     parts = [msgspec.json.encode(record), *sections]
-    payload = b"".join([_SIZES.pack(*map(len, parts)), *parts])
-    return _HEAD.pack(_MAGIC, _VERSION, _native.checksum(payload)) + payload
+    return ENVELOPE.seal(b"".join([_SIZES.pack(*map(len, parts)), *parts]))
 
 
 def decode(data: bytes) -> tuple[Record, Sections]:
     """What `encode` was given, if `data` is whole and from a compatible generator."""
-    if not data.startswith(_MAGIC):
-        raise FormatError("not a navigation mesh; bake one with NavMesh.bake or `amble nav bake`")
-    if len(data) < _HEAD.size + _SIZES.size:
+    try:
+        payload = ENVELOPE.open(data)
+    except FormatError as error:
+        raise FormatError(f"{error}; rebake it") from None
+    if len(payload) < _SIZES.size:
         raise damaged("it is cut short")
-    _, version, checksum = _HEAD.unpack_from(data)
-    if version != _VERSION:
-        raise FormatError(
-            f"its format is version {version}, and this amble reads version {_VERSION}; "
-            "upgrade amble, or rebake the mesh"
-        )
-    if _native.checksum(memoryview(data)[_HEAD.size :]) != checksum:
-        raise damaged("its payload hash does not match")
-    parts, start = [], _HEAD.size + _SIZES.size
-    for size in _SIZES.unpack_from(data, _HEAD.size):
-        parts.append(data[start : start + size])
+    parts, start = [], _SIZES.size
+    for size in _SIZES.unpack_from(payload):
+        parts.append(bytes(payload[start : start + size]))
         start += size
-    if start != len(data):
+    if start != len(payload):
         raise damaged("its sections do not add up to its size")
     return _decode_record(parts[0]), Sections(*parts[1:])
 
@@ -102,4 +93,4 @@ def _decode_record(text: bytes) -> Record:
 
 def damaged(cause: str) -> FormatError:
     """The error for a file that is not as it was saved."""
-    return FormatError(f"the navigation mesh is damaged ({cause}); rebake it")
+    return FormatError(f"{ENVELOPE.damaged(cause)}; rebake it")

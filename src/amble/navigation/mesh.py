@@ -135,7 +135,7 @@ class NavMesh:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         """The mesh that `to_bytes` gave. Damage, or an incompatible generator, raises."""
-        record, sections = artifact.decode(bytes(memoryview(data)))
+        record, sections = artifact.decode(data)
         try:
             mesh = cls(record, sections)
         except (FormatError, InvalidValueError) as error:

@@ -1,8 +1,12 @@
 //! From triangles to a mesh, by Rerecast's stages: voxels, regions, polygons and heights.
 
+mod heights;
 mod polygons;
 mod regions;
 mod voxels;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use glam::{Vec2, Vec3};
 
@@ -31,26 +35,62 @@ pub struct Prism {
 pub enum BakeError {
     /// The level has more separate pieces or more floors than Rerecast can number.
     TooComplex(String),
-    /// `report` asked to stop.
+    /// `Progress::stop` was called.
     Stopped,
 }
 
-/// Bakes `triangles`. After each stage `report` hears the share done, and says whether to go on.
+/// Shared by a bake and whoever waits for it.
+#[derive(Default)]
+pub struct Progress {
+    /// The bits of an `f32`, which sort as positive numbers do.
+    done: AtomicU32,
+    stopped: AtomicBool,
+}
+
+impl Progress {
+    /// The share of the bake that is done.
+    pub fn done(&self) -> f32 {
+        f32::from_bits(self.done.load(Relaxed))
+    }
+
+    /// Makes the bake give up at the end of the stage that it is in.
+    pub fn stop(&self) {
+        self.stopped.store(true, Relaxed);
+    }
+
+    fn reach(&self, done: f32) -> Result<(), BakeError> {
+        self.done.fetch_max(done.to_bits(), Relaxed);
+        if self.stopped.load(Relaxed) { Err(BakeError::Stopped) } else { Ok(()) }
+    }
+}
+
 pub fn bake(
     triangles: &[[Vec3; 3]],
     obstacles: &[Prism],
     settings: &Settings,
-    report: &mut dyn FnMut(f32) -> bool,
+    progress: &Progress,
 ) -> Result<MeshData, BakeError> {
-    let mut report = |done: f32| if report(done) { Ok(()) } else { Err(BakeError::Stopped) };
-    let (solid, ground) = voxels::rasterize(triangles, settings, &mut |done| report(0.3 * done))?;
+    let (solid, ground) = voxels::rasterize(triangles, settings, progress)?;
     let mut field = voxels::walkable_space(solid, obstacles, settings)?;
-    report(0.5)?;
+    progress.reach(0.5)?;
     regions::partition(&mut field)?;
-    report(0.75)?;
-    let pieces = regions::polygons_of_regions(&mut field)?;
-    report(0.85)?;
-    Ok(MeshData { ground, ..polygons::assemble(&pieces, &field) })
+    let mut tiled = false;
+    loop {
+        let pieces = regions::polygons_of_regions(&mut field, progress)?;
+        let patches = amble_threads::map(pieces.len(), |piece| {
+            progress.reach(0.8 + 0.2 * piece as f32 / pieces.len() as f32)?;
+            Ok(heights::patches(&pieces[piece], &field))
+        });
+        let patches = patches.into_iter().collect::<Result<Vec<_>, _>>()?;
+        // Open, hilly ground gives polygons that are too large for their heights to be followed.
+        let rough = pieces.iter().zip(&patches).filter(|(piece, patches)| {
+            patches.iter().any(|patch| !patch.complete) && regions::outgrows_a_tile(piece)
+        });
+        if std::mem::replace(&mut tiled, true) || rough.clone().next().is_none() {
+            return Ok(MeshData { ground, ..polygons::assemble(&pieces, patches, &field) });
+        }
+        regions::tile(&mut field, rough.map(|(piece, _)| piece))?;
+    }
 }
 
 fn too_complex(cause: impl ToString) -> BakeError {

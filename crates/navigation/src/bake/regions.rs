@@ -10,7 +10,7 @@ use rerecast::{
     BuildContoursFlags, CompactHeightfield, Contour, ContourSet, PolygonNavmesh, RegionId,
 };
 
-use super::{BakeError, too_complex};
+use super::{BakeError, Progress, too_complex};
 use crate::mesh::{MAX_CORNERS, is_convex};
 
 // Recast's own defaults, in cells.
@@ -22,6 +22,8 @@ const LONGEST_WALL: u16 = 40;
 const MOST_REPAIRS: usize = 24;
 /// A faulty region no wider than this, in cells, joins a neighbour and is not cut again.
 const SLIVER: u16 = 3;
+/// A square of this many cells has few enough samples of height for one polygon.
+const TILE: u16 = 56;
 
 enum Repair {
     /// Cut at these grid lines across one axis: 0 is x, and 1 is z.
@@ -30,6 +32,8 @@ enum Repair {
         lines: Vec<u16>,
     },
     Join(RegionId),
+    /// Cut into squares.
+    Tile,
 }
 
 type Repairs = BTreeMap<u16, Repair>;
@@ -39,12 +43,28 @@ pub fn partition(field: &mut CompactHeightfield) -> Result<(), BakeError> {
     field.build_regions(0, SMALLEST_ISLAND, MERGE_BELOW).map_err(too_complex)
 }
 
+/// Cuts the regions of these pieces into squares.
+pub fn tile<'a>(
+    field: &mut CompactHeightfield,
+    pieces: impl Iterator<Item = &'a PolygonNavmesh>,
+) -> Result<(), BakeError> {
+    apply(field, &pieces.map(|piece| (piece.regions[0].bits(), Repair::Tile)).collect())
+}
+
+/// Whether a piece is too large for one of the squares that `tile` cuts.
+pub fn outgrows_a_tile(piece: &PolygonNavmesh) -> bool {
+    let extent = piece.vertices.iter().fold(Extent::EMPTY, |extent, at| extent.with([at.x, at.z]));
+    extent.size(0).max(extent.size(1)) > TILE
+}
+
 /// The convex polygons of each region, after whatever repairs the regions need.
 pub fn polygons_of_regions(
     field: &mut CompactHeightfield,
+    progress: &Progress,
 ) -> Result<Vec<PolygonNavmesh>, BakeError> {
     let mut rounds = 0;
     loop {
+        progress.reach(0.75)?;
         let mut repairs = overlapping_regions(field);
         if repairs.is_empty() {
             let pieces = outline_regions(field, &mut repairs);
@@ -150,6 +170,8 @@ fn apply(field: &mut CompactHeightfield, repairs: &Repairs) -> Result<(), BakeEr
                     (region, lines.iter().filter(|&&line| at[*axis] >= line).count() as u16)
                 }
                 Some(Repair::Join(other)) => (*other, 0),
+                // Squares that share a side differ in this number.
+                Some(Repair::Tile) => (region, (at[0] / TILE + at[1] / TILE) % 2),
                 None => (region, 0),
             };
         }

@@ -5,15 +5,15 @@ use rerecast::{
     Aabb3d, AreaType, CompactHeightfield, ConvexVolume, Heightfield, HeightfieldBuilder,
 };
 
-use super::{BakeError, Prism, Settings, too_complex};
+use super::{BakeError, Prism, Progress, Settings, too_complex};
 
-const TRIANGLES_PER_REPORT: usize = 1 << 14;
+const TRIANGLES_PER_REPORT: usize = 64;
 
 /// The solid voxels, and the triangles among them that are flat enough to stand on.
 pub fn rasterize(
     triangles: &[[Vec3; 3]],
     settings: &Settings,
-    report: &mut dyn FnMut(f32) -> Result<(), BakeError>,
+    progress: &Progress,
 ) -> Result<(Heightfield, Vec<[Vec3; 3]>), BakeError> {
     let Settings { cell_size, cell_height, .. } = *settings;
     // A ceiling just above the box still takes the headroom from a floor inside it.
@@ -24,7 +24,7 @@ pub fn rasterize(
     let mut ground = Vec::new();
     for (index, &[a, b, c]) in triangles.iter().enumerate() {
         if index % TRIANGLES_PER_REPORT == 0 {
-            report(index as f32 / triangles.len() as f32)?;
+            progress.reach(0.3 * index as f32 / triangles.len() as f32)?;
         }
         if a.min(b).min(c).cmpgt(max).any() || a.max(b).max(c).cmplt(Vec3::ZERO).any() {
             continue;

@@ -1,3 +1,8 @@
+use std::iter::repeat_with;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
 use amble_navigation::crowd::World;
 use amble_navigation::{DVec3, Link, Links, Mesh, MeshData, Tolerances};
 use bytemuck::Pod;
@@ -25,6 +30,8 @@ type Routes<'py> = (
 /// Queries go to the threads in jobs of this many.
 const ROUTES_PER_JOB: usize = 16;
 const POINTS_PER_JOB: usize = 1024;
+/// The threads work for this long between looks for Ctrl-C.
+const STINT: Duration = Duration::from_millis(100);
 
 #[pyclass(module = "amble._native")]
 pub struct NavMesh {
@@ -156,13 +163,28 @@ impl NavMesh {
     ) -> PyResult<Vec<T>> {
         let py = first.py();
         let (first, second): (&[DVec3], &[DVec3]) = (rows(first)?, rows(second)?);
-        detached(py, || {
-            let jobs = amble_threads::map(first.len().div_ceil(per_job), |job| {
+        let (jobs, next) = (first.len().div_ceil(per_job), AtomicUsize::new(0));
+        let take_jobs = |until: Instant| {
+            let mut answered = Vec::new();
+            for job in repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&job| job < jobs) {
                 let pairs = first.iter().zip(second).skip(job * per_job).take(per_job);
-                pairs.map(|(a, b)| query(a - self.origin, b - self.origin)).collect::<Vec<T>>()
-            });
-            jobs.into_iter().flatten().collect()
-        })
+                let answers = pairs.map(|(a, b)| query(a - self.origin, b - self.origin));
+                answered.push((job, answers.collect::<Vec<T>>()));
+                if Instant::now() > until {
+                    break;
+                }
+            }
+            answered
+        };
+        let mut answered = Vec::with_capacity(jobs);
+        while answered.len() < jobs {
+            py.check_signals()?;
+            let (threads, until) = (amble_threads::count().min(jobs), Instant::now() + STINT);
+            let stint = detached(py, || amble_threads::map(threads, |_| take_jobs(until)))?;
+            answered.extend(stint.into_iter().flatten());
+        }
+        answered.sort_unstable_by_key(|&(job, _)| job);
+        Ok(answered.into_iter().flat_map(|(_, answers)| answers).collect())
     }
 }
 
