@@ -1,4 +1,4 @@
-"""Chains with any bone rolls, scales and places in the world, and what IK must keep true of them."""
+"""Chains with any rolls, scales and places in the world, and what IK must keep true of them."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation

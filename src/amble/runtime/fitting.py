@@ -26,7 +26,8 @@ def fitted_shapes(model: Model) -> list[Shape]:
     for joint in everyone:
         leaders[joint] = joint if joint in chosen else leaders[skeleton.parents[joint]]
 
-    owners, points = rigging.carried_vertices(model)
+    flesh = rigging.Flesh.of(model, everyone)
+    owners, points = flesh.joints[:, 0], flesh.points[:, 0]
     thinnest = 0.01 * model._size
     if not len(points):
         # Each joint's bones stand in for its flesh.

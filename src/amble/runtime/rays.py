@@ -74,9 +74,10 @@ def rays(origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike = ma
             f"and {ways.shape}"
         )
     batch = np.empty((max(counts, default=1), 7))
-    lengths = np.where(np.asarray(max_distance, object) == math.inf, 1e300, max_distance)
+    if np.asarray(max_distance).dtype.kind == "f":
+        max_distance = np.minimum(max_distance, np.float64(1e300))
     batch[:, :3], batch[:, 3:6] = starts, direction(ways, "a ray's direction", None)
-    batch[:, 6] = per_ray(lengths, "max_distance", len(batch))
+    batch[:, 6] = per_ray(max_distance, "max_distance", len(batch))
     if (batch[:, 6] < 0).any():
         raise InvalidValueError("max_distance cannot be negative")
     return batch

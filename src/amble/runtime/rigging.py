@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from amble.assets import Model, Skeleton
 from amble.errors import InvalidValueError
@@ -85,21 +86,49 @@ class Stance(NamedTuple):
         return cls(compose(pose.positions, pose.rotations, tree.scales), bones)
 
 
-def carried_vertices(model: Model) -> tuple[Ints, Floats]:
-    """The joint (V,) that moves each vertex most, and the vertex (V, 3) in that joint's space.
+class Flesh(NamedTuple):
+    """V vertices, each a weighted sum of K points that ride on joints. The heaviest comes first."""
 
-    Rigid parts count only in a model that has no skinned ones; otherwise they are props.
-    """
-    joints: list[Ints] = [np.empty(0, np.int64)]
-    points: list[Floats] = [np.empty((0, 3))]
-    for part in [part for part in model.parts if part.skinned] or model.parts:
-        for mesh in part.meshes:
-            if part.skin is None or mesh.joints is None or mesh.weights is None:
-                joints.append(np.full(len(mesh.positions), part.joint))
-                points.append(mesh.positions)
-                continue
-            skin = model.skins[part.skin]
-            slots = np.take_along_axis(mesh.joints, mesh.weights.argmax(1)[:, None], 1)[:, 0]
-            joints.append(skin.joints[slots])
-            points.append(transform_points(skin.inverse_binds[slots], mesh.positions))
-    return np.concatenate(joints), np.concatenate(points)
+    joints: Ints
+    """(V, K)"""
+    weights: Floats
+    """(V, K)"""
+    points: Floats
+    """(V, K, 3) each in its joint's space."""
+
+    @classmethod
+    def rigid(cls, joints: Ints, points: Floats) -> "Flesh":
+        """From one joint (V,) and one point (V, 3) for each vertex."""
+        return cls(joints[:, None], np.ones((len(joints), 1)), points[:, None])
+
+    @classmethod
+    def of(cls, model: Model, owners: ArrayLike) -> "Flesh":
+        """The vertices that one of the joints `owners` moves most.
+
+        Rigid parts count only in a model that has no skinned ones; otherwise they are props.
+        """
+        pieces = [cls.rigid(np.empty(0, np.int64), np.empty((0, 3)))]
+        for part in [part for part in model.parts if part.skinned] or model.parts:
+            for mesh in part.meshes:
+                if part.skin is not None and mesh.joints is not None and mesh.weights is not None:
+                    skin, order = model.skins[part.skin], np.argsort(-mesh.weights, 1)
+                    slots = np.take_along_axis(mesh.joints, order, 1)
+                    kept = np.isin(skin.joints[slots[:, 0]], owners)
+                    slots, weights = slots[kept], np.take_along_axis(mesh.weights, order, 1)[kept]
+                    points = transform_points(skin.inverse_binds[slots], mesh.positions[kept, None])
+                    pieces.append(cls(skin.joints[slots], weights, points))
+                elif np.isin(part.joint, owners):
+                    pieces.append(
+                        cls.rigid(np.full(len(mesh.positions), part.joint), mesh.positions)
+                    )
+        width = max(piece.joints.shape[1] for piece in pieces)
+
+        def padded(array: NDArray[Any]) -> NDArray[Any]:
+            return np.pad(array, [(0, 0), (0, width - array.shape[1]), (0, 0)][: array.ndim])
+
+        return cls(*(np.concatenate([*map(padded, each)]) for each in zip(*pieces, strict=True)))
+
+    def posed(self, matrices: Floats) -> Floats:
+        """(V, 3) the vertices, for the joints' `matrices` (J, 4, 4)."""
+        points = transform_points(matrices[self.joints], self.points)
+        return np.asarray((points * self.weights[..., None]).sum(1))

@@ -1,6 +1,5 @@
 """Capsules, spheres and boxes, and rays against them. Lengths are metres along a joint's axes."""
 
-from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import product
 from typing import NamedTuple, TypeAlias
@@ -111,22 +110,9 @@ def sweep(batch: Floats, radius: ArrayLike, ignore: ArrayLike | None) -> tuple[F
     return radii, per_ray(-1 if ignore is None else ignore, "ignore", len(batch), np.int64)
 
 
-def cast_shapes(
-    shapes: Sequence[Shape],
-    matrices: Floats,
-    batch: Floats,
-    radius: ArrayLike = 0,
-    ignore: ArrayLike | None = None,
-) -> Hits:
-    """Cast `batch`, from `rays`, at C groups of H shapes that `matrices` (C, H, 4, 4) place."""
-    return cast_solids(
-        [Solid.of(shape) for shape in shapes], matrices, batch, *sweep(batch, radius, ignore)
-    )
-
-
 def cast_solids(
     solids: list[Solid], matrices: Floats, batch: Floats, radii: Floats, ignored: Ints
 ) -> Hits:
-    """The same, with everything checked but `matrices`."""
+    """Cast `batch`, from `rays`, at C groups of H solids that `matrices` (C, H, 4, 4) place."""
     placed = checked(matrices, "matrices", ("C", len(solids), 4, 4))
     return Hits._of(_native.cast_solids(solids, placed, batch, radii, ignored), batch, radii)

@@ -12,10 +12,58 @@ use super::{Column, Context, Posing, Solver, everybody};
 use crate::rays::{Ground, Ray};
 use crate::simd::LANES;
 
+/// How many times the legs are solved again, to make up for what bending did to a supple sole.
+const REFITS: usize = 2;
+
 pub struct Leg {
     pub limb: Limb,
-    /// Points around the sole, each in the space of a joint. One ray goes through each.
-    pub sole: Vec<(usize, Vec3)>,
+    /// Points around the sole, skinned as vertices are. One ray goes through each.
+    pub sole: Vec<Vec<(usize, f32, Vec3)>>,
+    /// Whether the sole partly follows the shin, and so changes shape as the leg bends.
+    pub supple: bool,
+}
+
+impl Leg {
+    fn points(&self, pose: &mut Posing) -> Vec<V> {
+        let point = |terms: &Vec<(usize, f32, Vec3)>| {
+            terms.iter().fold(V::default(), |sum, &(joint, weight, at)| {
+                sum + pose.frame(joint).point(at) * F::splat(weight)
+            })
+        };
+        self.sole.iter().map(point).collect()
+    }
+}
+
+/// Where a leg is to go.
+struct Goal {
+    ankle: V,
+    rotation: Q,
+    /// The ground's normal, with a Y of 1.
+    normal: V,
+    /// For each point of the sole, the ground that is under it; not finite where there is none.
+    grounds: Vec<V>,
+    /// What `clearance` would be if the foot were rigid.
+    wanted: F,
+    /// The hip, the ankle's height and the leg's length, as animated.
+    animated: (V, F, F),
+}
+
+impl Goal {
+    /// How far the sole's `points` are above the ground, where they are nearest.
+    fn clearance(&self, points: impl Iterator<Item = V>) -> F {
+        points.zip(&self.grounds).fold(F::splat(f32::INFINITY), |least, (point, &ground)| {
+            let gap = (point - ground).dot(self.normal);
+            gap.simd_lt(least).select(gap, least)
+        })
+    }
+
+    /// The pelvis follows the lowest foot, and sinks further if a locked one is out of reach.
+    fn highest_rise(&self) -> F {
+        let (hip, height, length) = self.animated;
+        let apart = V { y: F::ZERO, ..self.ankle - hip };
+        let tallest = (length * length - apart.dot(apart)).max(F::ZERO).sqrt();
+        (self.ankle.y - height).min(self.ankle.y + tallest - hip.y)
+    }
 }
 
 /// Columns: the locks' memory, and the easing's. Lengths are in model space.
@@ -45,9 +93,8 @@ impl Feet {
         dt: Option<f64>,
     ) -> (Vec<V>, V) {
         let floor = V::splat(Vec3::Y * self.floor);
-        let sole =
-            self.legs[leg].sole.iter().map(|&(joint, at)| pose.frame(joint).point(at) - floor);
-        let mut sole: Vec<V> = sole.collect();
+        let mut sole = self.legs[leg].points(pose);
+        sole.iter_mut().for_each(|point| *point = *point - floor);
         let Some(lock) = self.lock else { return (sole, V::default()) };
         let (mut shifts, mut points) = ([Vec3::ZERO; LANES], Vec::with_capacity(sole.len()));
         for (lane, row, place) in context.group.members() {
@@ -96,16 +143,13 @@ impl Feet {
     }
 
     /// The plane that a foot stands on: a point under `ankle`, and a normal whose Y is 1.
-    fn support(&self, context: &Context, leg: usize, sole: &[V], ankle: V) -> (V, V) {
-        let first: usize = self.legs[..leg].iter().map(|leg| leg.sole.len()).sum();
-        let probe = |(i, &point): (usize, &V)| self.probe(context, leg, first + i, point);
-        let hits: Vec<(F, V)> = sole.iter().enumerate().map(probe).collect();
+    fn support(&self, sole: &[V], hits: &[(F, V)], ankle: V) -> (V, V) {
         let add = |sum: V, &(height, normal): &(F, V)| (sum + normal).or(height.is_finite(), sum);
         let sum = hits.iter().fold(V::splat(Vec3::Y * 1e-12), add);
         let lean = (V { y: F::ZERO, ..sum } * (F::ONE / sum.y)).at_most(F::splat(self.max_slope));
         // The foot rests on whichever point would otherwise sink deepest.
         let (mut height, mut clearance) = (F::splat(f32::NEG_INFINITY), F::splat(f32::INFINITY));
-        for (point, &(ground, _)) in sole.iter().zip(&hits) {
+        for (point, &(ground, _)) in sole.iter().zip(hits) {
             let rests = ground + lean.dot(*point - ankle) - point.y;
             height = rests.simd_gt(height).select(rests, height);
             clearance = clearance.min(point.y);
@@ -123,6 +167,38 @@ impl Feet {
         }
         (V::per_lane(|lane| supports[lane].0), V::per_lane(|lane| supports[lane].1))
     }
+
+    fn goal(&self, pose: &mut Posing, context: &Context, leg: usize) -> Goal {
+        // Where Python answers, the locks advanced when the rays were asked.
+        let (dt, up) = (context.dt.filter(|_| self.ground.is_some()), V::splat(Vec3::Y));
+        let (sole, shift) = self.sole(pose, context, leg, dt);
+        let [hip, knee, foot] = self.legs[leg].limb.joints.map(|joint| pose.frame(joint));
+        let first: usize = self.legs[..leg].iter().map(|leg| leg.sole.len()).sum();
+        let probe = |(i, &point): (usize, &V)| self.probe(context, leg, first + i, point);
+        let hits: Vec<(F, V)> = sole.iter().enumerate().map(probe).collect();
+        let mut support = self.support(&sole, &hits, foot.origin + shift);
+        if self.smoothing > 0.0 {
+            support = self.eased(context, leg, support);
+        }
+        let (normal, secant) = support.1.split();
+        let (tilt, height) = (Q::between(up, normal, up), foot.origin.y - self.floor);
+        let length = (knee.origin - hip.origin).length() + (foot.origin - knee.origin).length();
+        let mut goal = Goal {
+            ankle: support.0 + up * (height * secant),
+            rotation: tilt * foot.rotation(),
+            normal: support.1,
+            grounds: Vec::new(),
+            wanted: F::ZERO,
+            animated: (hip.origin, foot.origin.y, length),
+        };
+        if self.legs[leg].supple {
+            let ground = |(&point, hit): (&V, &(F, V))| V { y: hit.0 + self.floor, ..point };
+            goal.grounds = sole.iter().zip(&hits).map(ground).collect();
+            let pivot = V { y: height, ..foot.origin + shift };
+            goal.wanted = goal.clearance(sole.iter().map(|&p| goal.ankle + tilt.rotate(p - pivot)));
+        }
+        goal
+    }
 }
 
 impl Solver for Feet {
@@ -131,7 +207,7 @@ impl Solver for Feet {
     }
 
     fn reads(&self) -> Vec<usize> {
-        self.legs.iter().flat_map(|leg| &leg.sole).map(|&(joint, _)| joint).collect()
+        self.legs.iter().flat_map(|leg| &leg.sole).flatten().map(|term| term.0).collect()
     }
 
     fn ask(&self, pose: &mut Posing, context: &Context, rays: Column) {
@@ -147,32 +223,20 @@ impl Solver for Feet {
     }
 
     fn solve(&self, pose: &mut Posing, context: &Context) -> F {
-        // Where Python answers, the locks advanced when the rays were asked.
-        let (dt, up) = (context.dt.filter(|_| self.ground.is_some()), V::splat(Vec3::Y));
-        let (mut goals, mut rise) = (Vec::with_capacity(self.legs.len()), F::splat(f32::INFINITY));
-        for (place, leg) in self.legs.iter().enumerate() {
-            let (sole, shift) = self.sole(pose, context, place, dt);
-            let foot = pose.frame(leg.limb.joints[2]);
-            let mut support = self.support(context, place, &sole, foot.origin + shift);
-            if self.smoothing > 0.0 {
-                support = self.eased(context, place, support);
+        let mut goals: Vec<_> = (0..self.legs.len()).map(|i| self.goal(pose, context, i)).collect();
+        let (mut risen, supple) = (F::ZERO, self.legs.iter().any(|leg| leg.supple));
+        for refits in (0..=if supple { REFITS } else { 0 }).rev() {
+            let rise = goals.iter().map(Goal::highest_rise).reduce(F::min).unwrap_or(F::ZERO);
+            pose.shift(self.pelvis, V::splat(Vec3::Y) * (rise - risen), everybody());
+            risen = rise;
+            for (leg, goal) in self.legs.iter().zip(&mut goals) {
+                leg.limb.reach(pose, goal.ankle, None, 0.0);
+                pose.orient(leg.limb.joints[2], goal.rotation, everybody());
+                if leg.supple && refits > 0 {
+                    let sunk = goal.wanted - goal.clearance(leg.points(pose).into_iter());
+                    goal.ankle.y += sunk.is_finite() & sunk;
+                }
             }
-            let (normal, secant) = support.1.split();
-            let ankle = support.0 + up * ((foot.origin.y - self.floor) * secant);
-            goals.push((ankle, Q::between(up, normal, up) * foot.rotation()));
-
-            // The pelvis follows the lowest foot, and sinks further if a locked one is out of reach.
-            let (hip, knee) =
-                (pose.position(leg.limb.joints[0]), pose.position(leg.limb.joints[1]));
-            let (length, apart) =
-                ((knee - hip).length() + (foot.origin - knee).length(), (ankle - hip).across(up));
-            let tallest = (length * length - apart.dot(apart)).max(F::ZERO).sqrt();
-            rise = rise.min(ankle.y - foot.origin.y).min(ankle.y + tallest - hip.y);
-        }
-        pose.shift(self.pelvis, up * rise, everybody());
-        for (leg, (ankle, rotation)) in self.legs.iter().zip(goals) {
-            leg.limb.reach(pose, ankle, None, 0.0);
-            pose.orient(leg.limb.joints[2], rotation, everybody());
         }
         everybody()
     }

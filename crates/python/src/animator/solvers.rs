@@ -10,11 +10,19 @@ use crate::rig::Rig;
 type Vector = [f32; 3];
 /// The three joints, the way that the middle one bends, and what counts as straight.
 type LimbFields = ([usize; 3], Vector, f32);
+/// A limb; for each point of its sole, joints with weights and points; and whether it is supple.
+type LegFields = (LimbFields, Vec<Vec<(usize, f32, Vector)>>, bool);
 /// "free", "hinge" or "cone"; the rest rotation; the axis; and the two angles.
 type LimitFields = (String, [f64; 4], [f64; 3], f64, f64);
 
 fn to_limb((joints, bend, straight): LimbFields) -> Limb {
     Limb { joints, bend: bend.into(), straight }
+}
+
+fn to_leg((limb, sole, supple): LegFields) -> Leg {
+    let term = |&(joint, weight, point): &(usize, f32, Vector)| (joint, weight, point.into());
+    let sole = sole.iter().map(|terms| terms.iter().map(term).collect()).collect();
+    Leg { limb: to_limb(limb), sole, supple }
 }
 
 fn to_limit((kind, rest, axis, first, second): LimitFields) -> Limit {
@@ -71,18 +79,14 @@ impl Solver {
     /// `limits` has the floor, the greatest step and the greatest slope.
     #[staticmethod]
     fn feet(
-        legs: Vec<(LimbFields, Vec<(usize, Vector)>)>,
+        legs: Vec<LegFields>,
         pelvis: usize,
         ground: Option<&Ground>,
         limits: (f32, f32, f32),
         smoothing: f64,
         lock: Option<(f32, f32)>,
     ) -> Self {
-        let leg = |(limb, sole): (LimbFields, Vec<(usize, Vector)>)| Leg {
-            limb: to_limb(limb),
-            sole: sole.into_iter().map(|(joint, point)| (joint, point.into())).collect(),
-        };
-        let (legs, (floor, max_step, max_slope)) = (legs.into_iter().map(leg).collect(), limits);
+        let (legs, (floor, max_step, max_slope)) = (legs.into_iter().map(to_leg).collect(), limits);
         let (ground, lock) = (
             ground.map(|ground| ground.0.clone()),
             lock.map(|(height, slide)| Lock { height, slide }),

@@ -17,12 +17,12 @@ from amble.runtime import rigging
 from amble.runtime.modifiers.base import Column, Native, bounded
 from amble.runtime.modifiers.ik import FORWARD, bend_of
 from amble.runtime.rays import Hits, Plane, Surface, direction
-from amble.runtime.rigging import Joint, Stance
+from amble.runtime.rigging import Flesh, Joint, Stance
 from amble.runtime.state import State
 from amble.support.arrays import Floats, Ints, number
 
 Answer: TypeAlias = Hits | tuple[ArrayLike, ArrayLike]
-Sole: TypeAlias = list[tuple[int, list[float]]]
+Sole: TypeAlias = list[list[tuple[int, float, list[float]]]]
 
 # The sine of the angle within which a knee is taken to bend forward, whatever the clip does.
 _STRAIGHT = 0.17
@@ -91,11 +91,11 @@ class FootPlacement(Native):
                 "a ground is a Plane, a TriangleMesh, a function of rays or an object with "
                 f"cast_ground, not {self.ground!r:.60}; for a level, use TriangleMesh(level)"
             )
-        stance, carried = Stance.of(model), rigging.carried_vertices(model)
+        stance = Stance.of(model)
         chains = self._chains(model, stance)
         # Only an edge can slip between the points of a coarse outline.
         ways = 6 if isinstance(self.ground, Plane) else 48
-        built = [_leg(model, stance, each, carried, ways) for each in chains]
+        built = [_leg(model, stance, each, ways) for each in chains]
         legs, heights = zip(*built, strict=True)
 
         def length(value: float | None, what: str, share: float) -> float:
@@ -107,7 +107,7 @@ class FootPlacement(Native):
             length(self.max_slide, "max_slide", 1 / 3),
         )
         slope = math.tan(math.radians(bounded(self.max_tilt, "max_tilt", 80)))
-        self._leg_count, self._ray_count = len(legs), sum(len(sole) for _, sole in legs)
+        self._leg_count, self._ray_count = len(legs), sum(len(sole) for _, sole, _ in legs)
         self._sink = 2 * step + max(heights)
         return _native.Solver.feet(
             legs,
@@ -170,38 +170,32 @@ def _checked_answer(answer: Answer, lengths: Floats) -> Floats:
 
 
 def _leg(
-    model: Model, stance: Stance, joints: list[int], carried: tuple[Ints, Floats], ways: int
-) -> tuple[tuple[object, Sole], float]:
+    model: Model, stance: Stance, joints: list[int], ways: int
+) -> tuple[tuple[object, Sole, bool], float]:
     """A leg for the core, and its hip's height."""
-    matrices = stance.matrices
+    matrices, below = stance.matrices, model.skeleton.subtree(joints[2])
     bend = FORWARD if joints[0] in stance.bones.values() else bend_of(matrices, joints)
     limb = joints, rigging.to_joint(matrices[joints[0]], bend).tolist(), _STRAIGHT
-    owners, points = _foot(model, matrices, joints[2], carried)
+    foot = Flesh.of(model, below)
+    foot = foot if len(foot.joints) else _bare_foot(model, matrices, below)
+    points = foot.posed(matrices)
+    outline = _outline(points, ways)
     sole = [
-        (
-            int(owners[i]),
-            rigging.to_joint(matrices[owners[i]], points[i] - matrices[owners[i], :3, 3]).tolist(),
-        )
-        for i in _outline(points, ways)
+        [each for each in zip(*(part[i].tolist() for part in foot), strict=True) if each[1] > 0]
+        for i in outline
     ]
+    supple = (foot.weights * ~np.isin(foot.joints, below))[outline].sum(1).max() > 0.02
     bones = np.linalg.norm(np.diff(matrices[joints, :3, 3], axis=0), axis=1).sum()
-    return (limb, sole), float(bones + max(0, matrices[joints[2], 1, 3] - points[:, 1].min()))
+    height = bones + max(0, matrices[joints[2], 1, 3] - points[:, 1].min())
+    return (limb, sole, bool(supple)), float(height)
 
 
-def _foot(
-    model: Model, matrices: Floats, ankle: int, carried: tuple[Ints, Floats]
-) -> tuple[Ints, Floats]:
-    """Points of a foot in the pose of `matrices`, and the joint that each rides on.
-
-    With no mesh they are its joints and their tips, dropped to the level of the lowest.
-    """
-    below, (owners, vertices) = model.skeleton.subtree(ankle), carried
-    if (inside := np.isin(owners, below)).any():
-        return owners[inside], transform_points(matrices[owners[inside]], vertices[inside])
-    tips = transform_points(matrices[below], model.skeleton.tips[below])
-    points = np.concatenate([matrices[below, :3, 3], tips])
+def _bare_foot(model: Model, matrices: Floats, joints: Ints) -> Flesh:
+    """A foot with no mesh is its joints and their tips, dropped to the level of the lowest."""
+    tips = transform_points(matrices[joints], model.skeleton.tips[joints])
+    points, owners = np.concatenate([matrices[joints, :3, 3], tips]), np.tile(joints, 2)
     points[:, 1] = points[:, 1].min()
-    return np.tile(below, 2), points
+    return Flesh.rigid(owners, transform_points(np.linalg.pinv(matrices[owners]), points))
 
 
 def _outline(points: Floats, ways: int) -> list[int]:
