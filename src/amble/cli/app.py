@@ -9,6 +9,7 @@ import typer
 from amble.cli.convert import convert
 from amble.cli.demo import demo
 from amble.cli.doctor import doctor
+from amble.cli.edit import edit
 from amble.cli.episodes import episodes
 from amble.cli.info import info
 from amble.cli.nav import app as nav
@@ -36,6 +37,7 @@ app.command()(episodes)
 app.command()(new)
 app.command()(validate)
 app.command()(render)
+app.command()(edit)
 app.add_typer(nav, name="nav")
 
 

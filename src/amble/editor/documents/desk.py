@@ -5,7 +5,7 @@ from pathlib import Path
 from amble.editor.documents.autosave import Autosave
 from amble.editor.documents.kinds import SCENE
 from amble.editor.documents.notices import Action, Notices
-from amble.editor.documents.session import Session
+from amble.editor.documents.session import Session, is_model
 from amble.editor.documents.workspace import listed
 from amble.errors import FormatError
 from amble.scene import Project, new_project
@@ -54,14 +54,20 @@ class Desk:
     def new_project(self, folder: str) -> None:
         self.open(new_project(self.session.project.root / Path(folder).expanduser()).root)
 
-    def import_model(self, file: Path) -> str:
-        """Copy a model into the project, and give its path there."""
+    def import_model(self, file: Path) -> None:
+        """Copy a model into the project."""
         source = self.session.project.import_model(file).source
         self.session.follow_disk()
         self.session.selection.select_asset(source)
         self.session.show("Assets")
         self.notices.tell(f"Imported {source}")
-        return source
+
+    def take(self, path: Path) -> None:
+        """A model that is dropped on the editor is imported, and anything else is opened."""
+        if is_model(path):
+            self.import_model(path)
+        else:
+            self.open(path)
 
     def save(self, then: Action | None = None) -> None:
         """Save every document that has edits."""
@@ -89,8 +95,12 @@ class Desk:
             self._autosave.close()
             then()
 
+        def discard() -> None:
+            self.session.survey.abandon()
+            go()
+
         if unsaved := self.session.workspace.unsaved:
-            answers = {"Save": lambda: self.save(go), "Don't Save": go, "Cancel": None}
+            answers = {"Save": lambda: self.save(go), "Don't Save": discard, "Cancel": None}
             self.notices.ask("Save your work?", f"There are edits to {listed(unsaved)}.", answers)
         else:
             go()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from amble.editor.documents.memo import Memo
 from amble.support.files import read_bytes, write_bytes
 
 Value = TypeVar("Value")
@@ -32,6 +33,8 @@ class Document(Generic[Value]):
         """The bytes that edits started from, or None if there was no file."""
         self.saved: Value | None = None
         self.value = value
+        self._text: Memo[str] = Memo()
+        self._dirty: Memo[bool] = Memo()
 
     @classmethod
     def read(cls, kind: Kind[Value], file: Path, path: str) -> "Document[Value]":
@@ -41,36 +44,24 @@ class Document(Generic[Value]):
         return document
 
     @property
-    def value(self) -> Value:
-        return self._value
-
-    @value.setter
-    def value(self, value: Value) -> None:
-        self._value = value
-        self._text: str | None = None
-        self._dirty: bool | None = None
-
-    @property
     def name(self) -> str:
         return self.file.name
 
     @property
     def text(self) -> str:
         """What saving would write."""
-        if self._text is None:
-            self._text = self.kind.encode(self._value)
-        return self._text
+        value = self.value
+        return self._text.get((value,), lambda: self.kind.encode(value))
 
     @property
     def dirty(self) -> bool:
         """Whether closing would lose something."""
-        if self._dirty is None:
-            self._dirty = self._value is not self.saved and self._value != self.saved
-        return self._dirty
+        value, saved = self.value, self.saved
+        return self._dirty.get((value, saved), lambda: value is not saved and value != saved)
 
     def settle(self, disk: bytes | None) -> None:
         """Take the value to be what the disk holds."""
-        self.disk, self.saved, self._dirty = disk, self._value, False
+        self.disk, self.saved = disk, self.value
 
     def on_disk(self) -> bytes | None:
         return read_bytes(self.file) if self.file.exists() else None

@@ -8,8 +8,8 @@ from amble.errors import FormatError
 from amble.motion import tables
 from amble.motion.keyframes import Keyframes
 from amble.motion.tables import RetargetTable
-from amble.scene import Sequence, document
-from amble.support.documents import parse_json
+from amble.scene import Sequence, document, manifest
+from amble.support.documents import decode_document, encode_document, parse_json
 
 SCENE = Kind("scene", document.FORMAT, ".scene.json", document.decode, document.encode)
 """A prefab is one too."""
@@ -30,7 +30,17 @@ TABLE = Kind(
     RetargetTable.to_json,
 )
 
-_ALL: list[Kind[Any]] = [SCENE, CONTROLLER, KEYFRAMES, SEQUENCE, TABLE]
+MANIFEST = Kind(
+    "manifest",
+    "amble.manifest",
+    manifest.SUFFIX,
+    lambda data, path: decode_document(
+        data, manifest.Manifest, path, format="amble.manifest", version=1
+    ),
+    encode_document,
+)
+
+_ALL: list[Kind[Any]] = [SCENE, CONTROLLER, KEYFRAMES, SEQUENCE, TABLE, MANIFEST]
 KINDS = {kind.format: kind for kind in _ALL}
 
 

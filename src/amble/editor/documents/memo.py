@@ -15,5 +15,7 @@ class Memo(Generic[_Result]):
     def get(self, inputs: object, compute: Callable[[], _Result]) -> _Result:
         """Put the inputs in a tuple, which does not compare an object with itself."""
         last = self._last
-        self._last = inputs, compute() if last is None or last[0] != inputs else last[1]
-        return self._last[1]
+        result = compute() if last is None or last[0] != inputs else last[1]
+        # One assignment, so that another thread never pairs a result with other inputs.
+        self._last = inputs, result
+        return result

@@ -16,6 +16,8 @@ class Playback:
         self.paused = False
         self.events: deque[WorldEvent] = deque(maxlen=500)
         """The latest, oldest first."""
+        self.nudges = 0
+        """Rises when the user changes the world between two ticks."""
         self._start = b""
 
     @property
@@ -45,6 +47,7 @@ class Playback:
         if self.world is not None:
             self.world.restore(self._start)
             self.events.clear()
+            self.nudges += 1
 
     def advance(self, seconds: float) -> None:
         if self.world is not None and not self.paused:

@@ -6,15 +6,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from amble.assets import Model
+from amble.assets import Model, Pose, Skeleton
 from amble.editor.documents.document import Document
 from amble.editor.documents.kinds import SCENE, kind_of
 from amble.editor.documents.memo import Memo
 from amble.editor.documents.notices import Notices
 from amble.editor.documents.playback import Playback
+from amble.editor.documents.scene.probe import Probe
+from amble.editor.documents.scene.survey import Bounds, Survey
 from amble.editor.documents.selection import Selection
 from amble.editor.documents.staging import Staging
 from amble.editor.documents.workspace import Workspace
+from amble.errors import InvalidValueError, UnknownNameError
 from amble.formats import load
 from amble.formats.dispatch import READABLE
 from amble.runtime import Animator
@@ -23,6 +26,7 @@ from amble.scene.document import Document as Contents
 from amble.scene.layout import Layout
 from amble.scene.project import Stamps, file_stamp
 from amble.scene.records import Vector
+from amble.support.arrays import Floats
 from amble.support.files import PathLike
 
 
@@ -51,12 +55,17 @@ class Session:
         """What is waiting to be brought to the front. A text is a window's title."""
         self.files: Stamps = self.project.stamps()
         """The project's files, as last seen."""
+        self.copied: tuple[Scene, tuple[str, ...]] | None = None
+        """What Paste would add: actors of a scene as it was."""
+        self.framings = 0
+        """Rises each time that the Scene view is asked to take in the selection."""
         self._disk = 0
         self._layout: Memo[Layout] = Memo()
         self._preview: Memo[World] = Memo()
         self._staged: tuple[World | None, dict[str, dict[str, Vector]]] = None, {}
         self._loose: dict[str, Memo[Model]] = {}
         self.document = self._untitled()
+        self.survey, self.probe = Survey(self), Probe()
 
     def _untitled(self) -> Document[Contents]:
         stem = "untitled" if self.project.scenes else "main"
@@ -81,11 +90,15 @@ class Session:
             self.document = document
             self.playback.stop()
             self.selection.select()
+            self.probe.ends = ()
         self.requests.append(document)
 
     def show(self, window: str) -> None:
         """Bring a window to the front, by its title."""
         self.requests.append(window)
+
+    def frame_selection(self) -> None:
+        self.framings += 1
 
     def model(self, path: str) -> Model:
         """A model of the project. Looking at one outside `assets/` leaves no file behind."""
@@ -147,16 +160,38 @@ class Session:
 
     def character(self, actor: str | None = None) -> tuple[Animator, int] | None:
         """The animator and row in `world` of a skinned actor; by default, the selected one."""
-        actor, world = actor or self.selection.actor, self.world
-        try:
-            return world.character(actor or "")
-        except (KeyError, ValueError):
+        if (actor := actor or self.selection.actor) is None:
             return None
+        try:
+            return self.world.character(actor)
+        except (UnknownNameError, InvalidValueError):
+            return None
+
+    def posed(self, actor: str) -> tuple[Skeleton, Pose, Floats] | None:
+        """A skinned actor as it is shown: with its pose, and its (4, 4) place in the world."""
+        animator, row = self.character(actor) or (None, 0)
+        for each in self.world.present().figures if animator else ():
+            if each.animator is animator:
+                pose = self.staging.poses.get(actor) or each.poses[row]
+                return each.animator.model.skeleton, pose, each.poses.world_matrices[row]
+        return None
+
+    @property
+    def bounds(self) -> Bounds | None:
+        """The navigation bounds that are being looked at."""
+        known = self.survey.bounds
+        return known.get(self.probe.bounds or "") or next(iter(known.values()), None)
+
+    @property
+    def busy(self) -> bool:
+        """Whether the next frame has work to do, even if the user does nothing."""
+        return self.playback.running or self.survey.busy or bool(self.requests)
 
     def begin_frame(self, seconds: float) -> None:
         self.staging = Staging()
         self.playback.advance(seconds)
         self.selection.keep(self.layout.index)
+        self.survey.tick(seconds)
 
     def stage(self) -> None:
         """Put the resting scene's actors where `staging` says, and those that it let go back."""

@@ -91,7 +91,7 @@ class Editor:
         with self.guarded():
             self._dialogs.draw()
             dialogs.draw_toasts(self.notices, seconds)
-        self.screen.animating |= self.session.playback.running or bool(self.session.requests)
+        self.screen.animating |= self.session.busy
         self.screen.end()
         if imgui.get_io().want_save_ini_settings:
             self._remember()

@@ -18,7 +18,7 @@ _SPLITS: list[tuple[Area, Area, imgui.Dir, float]] = [
 
 
 def window_name(panel: Panel) -> str:
-    return f"{panel.icon} {panel.title}###{panel.title}"
+    return f"{panel.icon} {panel.caption()}###{panel.title}"
 
 
 def dockspace(panels: Sequence[Panel], *, reset: bool) -> bool:

@@ -1,6 +1,6 @@
 """Commands, as menus and as keys."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from imgui_bundle import imgui
@@ -54,3 +54,21 @@ def draw_items(commands: Sequence[Command], prefix: str = "") -> Command | None:
             chosen = draw_items(commands, f"{prefix}{name}/") or chosen
             imgui.end_menu()
     return chosen
+
+
+def popup_choice(
+    name: str, commands: Callable[[], Sequence[Command]], prefix: str = ""
+) -> Callable[[], object] | None:
+    """Draw the popup of that name if it is open, and give what the chosen item would run."""
+    if not imgui.begin_popup(name):
+        return None
+    imgui.push_style_var(imgui.StyleVar_.item_spacing, (14, 7))
+    chosen = draw_items(commands(), prefix)
+    imgui.pop_style_var()
+    imgui.end_popup()
+    return chosen and chosen.run
+
+
+def popup(name: str, commands: Callable[[], Sequence[Command]], prefix: str = "") -> None:
+    if run := popup_choice(name, commands, prefix):
+        run()

@@ -40,6 +40,10 @@ class Panel:
     def __init__(self, session: Session, screen: Screen) -> None:
         self.session, self.screen = session, screen
 
+    def caption(self) -> str:
+        """What its tab says."""
+        return self.title
+
     def update(self, seconds: float) -> None:
         """Called on each frame before any window draws, even while this one is a hidden tab."""
 

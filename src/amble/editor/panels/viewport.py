@@ -9,7 +9,7 @@ import wgpu
 from imgui_bundle import imgui
 from numpy.typing import ArrayLike
 
-from amble.editor.panels import widgets
+from amble.editor.panels import theme, widgets
 from amble.editor.panels.screen import Screen
 from amble.editor.panels.widgets import Point
 from amble.geometry import normalize
@@ -75,11 +75,6 @@ class Viewport:
         self._drawn: object = None
         self._rough_until: float | None = None
 
-    @property
-    def flying(self) -> bool:
-        """Whether the letter keys are steering it."""
-        return self._button == _RIGHT
-
     def frame(self, points: ArrayLike) -> None:
         """Take in world `points` (K, 3), when it is next drawn."""
         self._framed = np.reshape(points, (-1, 3))
@@ -141,6 +136,34 @@ class Viewport:
 
         refine = settled and shared_gpu().software
         self._screen.image(self._picture, size, redraw if changed or refine else None)
+
+    def draw_compass(self, sight: Sight) -> None:
+        """The world's axes, in the upper right corner. A click on one looks along it."""
+        canvas, x, y = imgui.get_window_draw_list(), sight.corner[0] - 44, sight.origin[1] + 44
+        canvas.add_circle_filled((x, y), 36, theme.packed(theme.WELL, 0.35))
+        tips = [
+            (sign * way, axis, sign)
+            for axis, way in enumerate(sight.camera.rotation.T)
+            for sign in (1, -1)
+        ]
+        for way, axis, sign in sorted(tips, key=lambda tip: -tip[0][2]):
+            tip, ink = (
+                (x + 26 * way[0], y + 26 * way[1]),
+                theme.packed(theme.AXES[axis], 1 if sign > 0 else 0.5),
+            )
+            if sign > 0:
+                canvas.add_line((x, y), tip, ink, 2)
+            canvas.add_circle_filled(tip, 8 if sign > 0 else 5, ink)
+            if sign > 0:
+                canvas.add_text((tip[0] - 4, tip[1] - 8), theme.packed(theme.WELL), "XYZ"[axis])
+            if (
+                sight.hovered
+                and imgui.is_mouse_clicked(_LEFT)
+                and math.dist(tip, imgui.get_mouse_pos()) < 9
+            ):
+                self._button = None
+                self.orbit.yaw = (90.0 * sign, 0.0, 90.0 - 90 * sign)[axis]
+                self.orbit.pitch = 89.0 * sign * (axis == 1)
 
     def _steer(self, hovered: bool, locked: bool, height: int, *, fixed: bool) -> bool:
         """Follow the mouse, and say whether it clicked."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from imgui_bundle import imgui
 
+from amble.editor.documents.scene.placing import Dragged
 from amble.editor.panels import theme
 from amble.editor.panels.theme import Color, icons
 
@@ -13,14 +14,6 @@ Point: TypeAlias = tuple[float, float]
 
 NONE = "(none)"
 _SEARCHED_FROM = 12
-
-
-class Dragged(NamedTuple):
-    """Something from the Assets window: a file, or one part or clip of a model."""
-
-    path: str
-    part: str | None = None
-    clip: str | None = None
 
 
 _carried: dict[str, object] = {}
@@ -123,6 +116,34 @@ def tool(
         pressed = imgui.button(f"{icon}###{name}", (imgui.get_frame_height() + 6, 0))
     tooltip(f"{name} ({keys})" if keys else name)
     return pressed
+
+
+def trailing_button(icon: str, name: str) -> bool:
+    """A flat icon at the right end of the last widget's line."""
+    side = imgui.get_frame_height()
+    right = imgui.get_cursor_pos_x() + imgui.get_content_region_avail().x
+    imgui.same_line()
+    imgui.set_cursor_pos_x(right - side)
+    with colored(button=(0, 0, 0, 0), text=theme.DIM):
+        imgui.push_style_var(imgui.StyleVar_.frame_padding, (0, imgui.get_style().frame_padding.y))
+        pressed = imgui.button(f"{icon}###{name}", (side, 0))
+        imgui.pop_style_var()
+    tooltip(name)
+    return pressed
+
+
+def flow(text: str) -> None:
+    """Stay on the last widget's line if a button with this text would fit there."""
+    right = imgui.get_cursor_screen_pos().x + imgui.get_content_region_avail().x
+    if imgui.get_item_rect_max().x + imgui.calc_text_size(text).x + 18 <= right:
+        imgui.same_line(0, 4)
+
+
+@contextmanager
+def tight_rows() -> Iterator[None]:
+    imgui.push_style_var(imgui.StyleVar_.item_spacing, (6, 0))
+    yield
+    imgui.pop_style_var()
 
 
 def divider() -> None:

@@ -1,19 +1,245 @@
 """The Scene view."""
 
-from amble.editor.documents.session import Session
-from amble.editor.panels.panel import Panel
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import astuple, dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from imgui_bundle import imgui
+
+from amble.editor.documents.document import Document
+from amble.editor.documents.kinds import SCENE
+from amble.editor.documents.memo import Memo
+from amble.editor.documents.scene import moving, picking, placing
+from amble.editor.documents.scene.moving import Handle
+from amble.editor.documents.session import OpenModel, Session
+from amble.editor.documents.staging import Channel
+from amble.editor.panels import overlays, widgets
+from amble.editor.panels.panel import Command, Panel, Verb
+from amble.editor.panels.scene import actor_menu
+from amble.editor.panels.scene.annotations import Annotations, Icons, selection_boxes
+from amble.editor.panels.scene.gizmo import Gizmo
+from amble.editor.panels.scene.nav_overlay import NavOverlay
 from amble.editor.panels.screen import Screen
 from amble.editor.panels.theme import icons
-from amble.editor.panels.viewport import Viewport
+from amble.editor.panels.viewport import Sight, Viewport
+from amble.render import Camera, Characters, Lines, Placed
+from amble.render.gather import Subject
+from amble.render.worlds import world_camera, world_light
+from amble.support.arrays import Floats
+
+_TOOLS: list[tuple[str, Channel | None, str, str]] = [
+    ("Select", None, icons.ICON_FA_ARROW_POINTER, "Q"),
+    ("Move", "translation", icons.ICON_FA_UP_DOWN_LEFT_RIGHT, "W"),
+    ("Rotate", "rotation", icons.ICON_FA_ROTATE, "E"),
+    ("Scale", "scale", icons.ICON_FA_UP_RIGHT_AND_DOWN_LEFT_FROM_CENTER, "R"),
+]
+
+
+@dataclass
+class _Shown:
+    skeletons: bool = False
+    joint_names: bool = False
+    hitboxes: bool = False
+    icons: bool = True
+    scene_camera: bool = False
 
 
 class SceneView(Panel):
-    title, icon, area, padded = "Scene", icons.ICON_FA_CUBES, "centre", False
+    title, icon, area, padded = "Scene", icons.ICON_FA_MOUNTAIN_SUN, "centre", False
 
     def __init__(self, session: Session, screen: Screen) -> None:
         super().__init__(session, screen)
-        self.viewport = Viewport(screen)
+        self.viewport, self.gizmo, self.shown = Viewport(screen), Gizmo(), _Shown()
+        self.viewport.orbit.pitch = 28.0
+        self.sight: Sight | None = None
+        """As it was last drawn."""
+        self._navigation = NavOverlay(session)
+        self._icons: Memo[Icons] = Memo()
+        self._annotations: Memo[Annotations] = Memo()
+        self._handles: Memo[list[Handle]] = Memo()
+        self._document: object = None
+        self._framings = session.framings
+
+    def open(self, subject: Document[Any] | OpenModel) -> bool:
+        return isinstance(subject, Document) and subject.kind is SCENE
+
+    def verbs(self) -> dict[Verb, Callable[[], object]]:
+        return actor_menu.verbs(self.session)
+
+    def _switches(self) -> list[list[tuple[str, str, str, object, str]]]:
+        """Groups of a name, an icon, keys, and the attribute of an object that each one turns."""
+        gizmo, shown, probe = self.gizmo, self.shown, self.session.probe
+        return [
+            [
+                ("Local Axes", icons.ICON_FA_CUBE, "X", gizmo, "local"),
+                ("Snap", icons.ICON_FA_MAGNET, "", gizmo, "snap"),
+            ],
+            [
+                ("Skeletons", icons.ICON_FA_BONE, "B", shown, "skeletons"),
+                ("Joint Names", icons.ICON_FA_TAG, "", shown, "joint_names"),
+                ("Hitboxes", icons.ICON_FA_SHIELD, "", shown, "hitboxes"),
+                ("Icons", icons.ICON_FA_LIGHTBULB, "", shown, "icons"),
+            ],
+            [
+                ("Navigation Mesh", icons.ICON_FA_MAP, "N", probe, "mesh"),
+                ("Islands", icons.ICON_FA_PUZZLE_PIECE, "", probe, "islands"),
+                ("Links", icons.ICON_FA_LINK, "", probe, "links"),
+            ],
+            [("Scene Camera", icons.ICON_FA_VIDEO, "C", shown, "scene_camera")],
+        ]
+
+    def commands(self) -> Iterator[Command]:
+        yield from actor_menu.add_commands(self.session, "Add", self._middle)
+        for name, channel, _, keys in _TOOLS:
+            choose = partial(setattr, self.gizmo, "channel", channel)
+            yield Command(f"View/{name}", choose, keys, checked=self.gizmo.channel == channel)
+        for group in self._switches():
+            for place, (name, _, keys, owner, field) in enumerate(group):
+                on = getattr(owner, field)
+                turn = partial(setattr, owner, field, not on)
+                yield Command(f"View/{name}", turn, keys, checked=on, divided=not place)
+
+    def _draw_toolbar(self) -> None:
+        top = imgui.get_cursor_pos_y()
+        imgui.set_cursor_pos((6, top + 4))
+        for name, channel, icon, keys in _TOOLS:
+            if widgets.tool(icon, name, on=self.gizmo.channel == channel, keys=keys):
+                self.gizmo.channel = channel
+            imgui.same_line(0, 2)
+        for group in self._switches():
+            imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + 12)
+            for name, icon, keys, owner, field in group:
+                if widgets.tool(icon, name, on=getattr(owner, field), keys=keys):
+                    setattr(owner, field, not getattr(owner, field))
+                imgui.same_line(0, 2)
+        imgui.new_line()
+        imgui.set_cursor_pos((0, top + imgui.get_frame_height() + 8))
 
     def draw(self) -> None:
-        world = self.session.world
-        self.viewport.draw("scene", (world, world.time), lambda: world)
+        session, shown, viewport = self.session, self.shown, self.viewport
+        self._draw_toolbar()
+        self._follow_requests()
+        world, staging, selection = session.world, session.staging, session.selection
+        moment = world, world.time, world.cuts, session.playback.nudges, staging.transforms
+        state = *moment, tuple(staging.poses.items())
+        through = staging.camera or (world.camera if shown.scene_camera else None)
+        if not self.gizmo.dragging:
+            # Ground tiles and shadows keep in proportion to what is in view.
+            viewport.environment.scale = 4.0 ** round(math.log(viewport.orbit.distance / 14, 4))
+        overlay = self._navigation.subjects()
+        self.sight = sight = viewport.draw(
+            "scene",
+            (state, shown.hitboxes, overlay),
+            lambda: [*self._subjects(), *overlay],
+            camera=world_camera(world, through) if through else None,
+            locked=self.gizmo.hovered,
+        )
+        if (asset := widgets.dropped_asset()) is not None:
+            hit = self._pick(sight)
+            placing.drop(session, asset, self._point(sight, hit), hit and hit.actor)
+            return
+        picked = state, selection.actors, selection.joint, astuple(shown), staging.on_move is None
+        under = self._annotations.get(picked, self._annotate).draw(
+            session, sight, icons=shown.icons, names=shown.joint_names
+        )
+        self._navigation.draw(sight)
+        handles = (
+            []
+            if session.probe.armed
+            else self._handles.get(picked, partial(moving.handles, session))
+        )
+        with overlays.clipped(sight):
+            self.gizmo.draw(session, sight, handles)
+        viewport.draw_compass(sight)
+        if sight.clicked:
+            self._click(sight, under)
+
+    def _annotate(self) -> Annotations:
+        session, shown, layout = self.session, self.shown, self.session.layout
+        marked = self._icons.get((layout,), lambda: Icons.of(layout))
+        bones = shown.skeletons or shown.joint_names
+        return Annotations.of(session, marked, skeletons=bones, near=self.viewport.orbit.target)
+
+    def _subjects(self) -> Iterator[Subject]:
+        world, posed = self.session.world, self.session.staging.poses
+        figures, props, lamps = world.present()
+        for animator, poses, actors, tints, shown in figures:
+            visible = shown.copy()
+            for name, pose in posed.items():
+                own, row = self.session.character(name) or (None, 0)
+                if own is animator and shown[row]:
+                    visible[row], matrix = False, poses.world_matrices[row]
+                    yield Placed(animator.model, matrices=matrix, pose=pose, tint=tints[row])
+            if any(world.actors[each].skinned_mesh for each in actors[:1]):
+                yield Characters(animator, tint=tints, visible=visible, poses=poses)
+        for model, matrices, _, tints, shown in props:
+            if shown.any():
+                yield Placed(model, matrices=matrices[shown], tint=tints[shown])
+        yield from map(world_light, lamps)
+        if self.shown.hitboxes:
+            yield Lines(world.outlines(), (0.1, 1.0, 0.3), 1.2, on_top=True)
+
+    def _follow_requests(self) -> None:
+        session = self.session
+        fresh, self._document = self._document is not session.document, session.document
+        if not fresh and self._framings == session.framings:
+            return
+        self._framings, world, actor = session.framings, session.world, session.selection.actor
+        if fresh and world.camera is not None:
+            self._stand_at(world_camera(world))
+        elif fresh or actor is None:
+            corners = [each.reshape(-1, 3) for each in picking.boxes(world)]
+            self.viewport.frame(np.concatenate(corners) if corners else [(-3, 0, -3), (3, 2, 3)])
+        elif len(corners := list(selection_boxes(session))):
+            self.viewport.frame(corners)
+        else:
+            self.viewport.frame(world.matrices[world.index(actor), :3, 3] + [[-1], [1]])
+
+    def _stand_at(self, camera: Camera) -> None:
+        orbit, forward = self.viewport.orbit, camera.rotation[2]
+        hit = picking.pick(self.session.world, {}, camera.eye, forward)
+        orbit.distance = max(math.dist(hit.point, camera.eye), 1.0) if hit else 10.0
+        orbit.target = camera.eye + orbit.distance * forward
+        orbit.yaw = math.degrees(math.atan2(-forward[0], -forward[2]))
+        orbit.pitch = float(np.degrees(np.arcsin(np.clip(-forward[1], -0.999, 0.999))))
+
+    def _pick(self, sight: Sight) -> picking.Pick | None:
+        return picking.pick(self.session.world, self.session.staging.poses, *sight.ray())
+
+    def _point(self, sight: Sight, hit: picking.Pick | None) -> Floats:
+        """What the pointer is on: an actor, or the ground, or else the air as far as the orbit."""
+        start, direction = sight.ray()
+        reach = self.viewport.orbit.distance
+        to_ground = -start[1] / direction[1] if direction[1] else -1.0
+        return (
+            hit.point
+            if hit
+            else start + direction * (to_ground if 0 < to_ground < 20 * reach else reach)
+        )
+
+    def _middle(self) -> Floats:
+        """Where new actors go: on what is in the middle of the view, or on the ground below it."""
+        camera, (x, _, z) = self.viewport.orbit.camera(), self.viewport.orbit.target
+        hit = picking.pick(self.session.world, {}, camera.eye, camera.rotation[2])
+        return hit.point if hit else np.array([x, 0, z])
+
+    def _click(self, sight: Sight, marker: tuple[str, str | None] | None) -> None:
+        session, selection, io = self.session, self.session.selection, imgui.get_io()
+        hit = self._pick(sight)
+        if session.probe.armed and session.bounds and session.bounds.mesh:
+            session.probe.click(session.bounds.mesh, self._point(sight, hit))
+            return
+        actor, joint = marker or (hit and hit.actor, None)
+        if actor is None or actor not in session.layout.index:
+            selection.select(*selection.actors * (io.key_ctrl or io.key_shift))
+            return
+        # The first click on a prefab takes the whole of it, and the next takes the part.
+        use = actor.partition("/")[0]
+        whole = not marker and (selection.actor or "").partition("/")[0] != use
+        if joint is None and (io.key_ctrl or io.key_shift):
+            selection.toggle(use if whole else actor)
+        else:
+            selection.select(use if whole else actor, joint=joint)

@@ -1,0 +1,1 @@
+"""The commands on a scene, and what its windows list."""

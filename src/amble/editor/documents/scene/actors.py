@@ -1,0 +1,118 @@
+"""The commands on the open scene's actors. Each is one step of the history."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, get_args, get_type_hints
+
+from msgspec.structs import replace
+
+from amble.editor.documents.names import caption, unused
+from amble.editor.documents.session import Session
+from amble.errors import AmbleError
+from amble.scene import Actor, Scene
+from amble.scene.actor import COMPONENTS
+from amble.scene.editing import copies
+from amble.scene.layout import Layout
+
+MODELS = ("skinned_mesh", "static_mesh", "imported_model")
+"""The components that make an actor one kind of model. They come from dropping an asset."""
+_LEVEL = ("primitive", "brush", "nav_bounds", "nav_obstacle", "nav_link", "nav_sample")
+# An actor plays one thing, so choosing any of these clears the others.
+_PLAYED = {"controller": None, "clip": None, "default_clip": False}
+
+
+def title(actor: Actor) -> str:
+    return actor.name or actor.id.rpartition("/")[2]
+
+
+def tops(layout: Layout, actors: Iterable[str]) -> list[str]:
+    """Those of `actors` that lie below none of the others."""
+    places = {layout.index[each]: each for each in actors if each in layout.index}
+    return [name for at, name in places.items() if places.keys().isdisjoint(ancestors(layout, at))]
+
+
+def ancestors(layout: Layout, place: int) -> Iterable[int]:
+    while (place := int(layout.parents[place])) >= 0:
+        yield place
+
+
+def duplicate(session: Session, actors: Sequence[str]) -> None:
+    paste(session, session.scene, actors, "Duplicate")
+
+
+def paste(session: Session, source: Scene, actors: Sequence[str], label: str = "Paste") -> None:
+    """Add copies of actors of `source`, which may be another scene or an older one."""
+    made, names = [], {each.name for each in session.layout.actors}
+    with session.editing(label) as scene:
+        for each in tops(source.layout(), actors):
+            top, *below = copies(source, each)
+            parent = top.parent if top.parent in session.layout.index else None
+            top = replace(top, name=unused(title(source[each]), names), parent=parent)
+            scene.document = scene.document._replace(actors=(*scene.actors, top, *below))
+            names.add(top.name)
+            made.append(top.id)
+    session.selection.select(*made)
+
+
+def remove(session: Session, actors: Sequence[str]) -> None:
+    with session.editing("Delete") as scene:
+        for each in tops(session.layout, actors):
+            scene.remove(each)
+
+
+def reparent(session: Session, actors: Sequence[str], parent: str | None) -> None:
+    """They stay where they are in the world."""
+    with session.editing("Reparent") as scene:
+        for each in tops(session.layout, actors):
+            if each != parent:
+                scene.reparent(each, parent)
+
+
+def set_visible(session: Session, actors: Sequence[str], visible: bool) -> None:
+    with session.editing("Show" if visible else "Hide") as scene:
+        for each in actors:
+            scene.update(each, visible=visible)
+
+
+def set_property(session: Session, actors: Sequence[str], path: str, value: object) -> None:
+    """Set a property, such as "light.intensity", on each of `actors` that has its component."""
+    field, _, inner = path.partition(".")
+    name = next(each for each in reversed(path.split(".")) if not each.isdigit())
+    with session.editing(f"Set {caption(name).lower()}") as scene:
+        for each in actors:
+            if (old := getattr(scene[each], field)) is None:
+                continue
+            if field == "animation" and inner in _PLAYED:
+                fields: dict[str, Any] = {**_PLAYED, inner: value, "parameters": {}}
+                scene.update(each, animation=replace(old, **fields))
+            else:
+                scene.set(each, path, value)
+
+
+def _default(component: str) -> object:
+    return get_args(get_type_hints(Actor)[component])[0]()
+
+
+def addable(scene: Scene, name: str) -> list[str]:
+    """The components that an actor lacks and may have. The scene's own rules are the judge."""
+    actor, found = scene[name], []
+    modelled = actor.components.keys() & {*MODELS, "primitive", "brush"}
+    pointless = _LEVEL if actor.moves else _LEVEL[:3] if modelled else ()
+    for component in COMPONENTS:
+        if component not in (*MODELS, "prefab", *pointless, *actor.components):
+            try:
+                scene.copy().update(name, **{component: _default(component)})
+            except AmbleError:
+                continue
+            found.append(component)
+    return found
+
+
+def add_component(session: Session, actor: str, component: str) -> None:
+    """With its default values, in place of any that the actor has."""
+    with session.editing(f"Add {caption(component).lower()}") as scene:
+        scene.update(actor, **{component: _default(component)})
+
+
+def remove_component(session: Session, actor: str, component: str) -> None:
+    with session.editing(f"Remove {caption(component).lower()}") as scene:
+        scene.update(actor, **{component: None})

@@ -1,0 +1,55 @@
+"""The findings of the whole project, and acting on one."""
+
+from amble.editor.documents.session import Session
+from amble.scene import Finding, repair
+from amble.scene.nav_artifacts import Census
+from amble.scene.project import PREFAB, SCENE, SEQUENCE
+from amble.scene.validation import validate_file
+
+
+class ProjectFindings:
+    """The survey has the open scene's. The other files are checked one a frame, on demand."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._others: dict[str, list[Finding]] = {}
+        self._waiting: list[str] = []
+        self._version: object = None
+
+    @property
+    def all(self) -> list[Finding]:
+        own = self._session.document.path
+        others = (each for path, found in self._others.items() if path != own for each in found)
+        return [*self._session.survey.findings, *others]
+
+    def advance(self) -> bool:
+        """Do a little of the work, and say whether more is left."""
+        session = self._session
+        if session.survey.busy:
+            return True
+        if self._version != session.version:
+            self._version = session.version
+            files = (each for each in session.files if each.endswith((SCENE, PREFAB, SEQUENCE)))
+            self._waiting = [each for each in files if each != session.document.path]
+            self._others = {each: self._others.get(each, []) for each in self._waiting}
+        if self._waiting:
+            path = self._waiting.pop()
+            self._others[path] = validate_file(session.project, path, Census(session.project))
+        return bool(self._waiting)
+
+
+def go_to(session: Session, finding: Finding) -> None:
+    """Open its file, and select its actor."""
+    if finding.scene != session.document.path:
+        session.open(finding.scene)
+    if finding.scene == session.document.path and finding.actor in session.layout.index:
+        session.selection.select(str(finding.actor))
+
+
+def mend(session: Session, finding: Finding) -> None:
+    go_to(session, finding)
+    if finding.fix == "bake":
+        session.survey.bake()
+    else:
+        with session.editing("Repair") as scene:
+            repair(scene, finding)

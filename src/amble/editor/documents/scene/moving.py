@@ -1,0 +1,116 @@
+"""Turns the drag of a gizmo into new local transforms, for actors or for a joint."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from amble.editor.documents.scene.actors import tops
+from amble.editor.documents.session import Session
+from amble.editor.documents.staging import Channel, Move
+from amble.geometry import decompose, quat_inverse, quat_multiply, transform_points
+from amble.scene.records import Vector
+from amble.scene.transforms import angles, quaternions
+from amble.support.arrays import Floats
+
+_LABELS = {"translation": "Move", "rotation": "Rotate", "scale": "Scale"}
+
+
+@dataclass(frozen=True)
+class Handle:
+    """Something that can be moved, as it is when a drag starts."""
+
+    actor: str
+    joint: str | None
+    parent: Floats
+    """(4, 4) from its parent's space to the world."""
+    translation: Floats
+    rotation: Floats
+    scale: Floats
+    even: bool = False
+    """Whether it has to be scaled evenly."""
+
+    @property
+    def position(self) -> Floats:
+        """In the world."""
+        return transform_points(self.parent, self.translation)
+
+    @property
+    def orientation(self) -> Floats:
+        """In the world."""
+        return quat_multiply(decompose(self.parent)[1], self.rotation)
+
+    def moved(self, channel: Channel, change: Floats) -> Move:
+        """`change` is a shift or a quaternion in the world, or factors along its own axes."""
+        translation, rotation, scale = self.translation, self.rotation, self.scale
+        if channel == "translation":
+            translation = translation + np.linalg.pinv(self.parent[:3, :3]) @ change
+        elif channel == "rotation":
+            _, frame, signs = decompose(self.parent)
+            local = quat_multiply(quat_inverse(frame), quat_multiply(change, frame))
+            # In a mirror, a turn's axis is reflected and its sense reversed.
+            local[:3] *= np.sign(signs) * np.sign(signs).prod()
+            rotation = quat_multiply(local, rotation)
+        else:
+            scale = scale * (change[np.abs(change - 1).argmax()] if self.even else change)
+        return Move(self.actor, self.joint, channel, translation, rotation, scale)
+
+
+def actor_handle(session: Session, name: str) -> Handle:
+    """An actor as it is shown, which while playing is not as it is saved."""
+    world = session.world
+    place, matrices = world.index(name), world.matrices
+    actor = world.actors[place]
+    known = actor.parent is not None and session.layout.parents[session.layout.index[name]] >= 0
+    parent = matrices[world.index(str(actor.parent))] if known else np.eye(4)
+    if session.playback.world or session.staging.world or name in session.staging.transforms:
+        local = decompose(np.linalg.pinv(parent) @ matrices[place])
+    else:
+        local = np.array(actor.position), quaternions(actor.rotation), np.array(actor.scale)
+    return Handle(name, None, parent, *local, even=actor.moves)
+
+
+def handles(session: Session) -> list[Handle]:
+    """What a gizmo would move now. It stands at the last."""
+    selection, staging = session.selection, session.staging
+    if selection.actor is None or selection.joint is None:
+        includes = {each.id for each in session.document.value.includes}
+        shown = (
+            {each.id for each in session.world.actors} if staging.world else session.layout.index
+        )
+        movable = (each for each in selection.actors if each in shown and each not in includes)
+        return [actor_handle(session, each) for each in tops(session.layout, movable)]
+    if staging.on_move is None or (posed := session.posed(selection.actor)) is None:
+        return []
+    skeleton, pose, matrix = posed
+    joint = skeleton.index(selection.joint)
+    above = int(skeleton.parents[joint])
+    parent = matrix if above < 0 else matrix @ pose.matrices[above]
+    local = (pose.local_translations, pose.local_rotations, pose.local_scales)
+    return [
+        Handle(selection.actor, selection.joint, parent, *(np.float64(e[joint]) for e in local))
+    ]
+
+
+def fields_of(move: Move) -> dict[str, Vector]:
+    """The field of an actor that a move changes, rounded to read well."""
+    field, value = {
+        "translation": ("position", move.translation.round(4)),
+        "rotation": ("rotation", angles(move.rotation).round(3)),
+        "scale": ("scale", np.array([float(f"{each:.5g}") for each in move.scale])),
+    }[move.channel]
+    x, y, z = (value + 0.0).tolist()
+    return {field: (x, y, z)}
+
+
+def carry_out(session: Session, moves: list[Move]) -> None:
+    """Give moves to whoever records them, or else to the playing world, or else to the scene."""
+    if (record := session.staging.on_move) is not None:
+        record(moves[-1])
+    elif (world := session.playback.world) is not None:
+        for move in moves:
+            world.update(move.actor, **fields_of(move))
+        session.playback.nudges += 1
+    else:
+        with session.editing(_LABELS[moves[-1].channel]) as scene:
+            for move in moves:
+                scene.update(move.actor, **fields_of(move))

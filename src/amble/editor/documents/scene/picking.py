@@ -1,0 +1,108 @@
+"""What is under the pointer, and how large things are. It goes by what is drawn, not by colliders."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from amble.assets import Model, Pose
+from amble.geometry import transform_points
+from amble.runtime.rays import TriangleMesh
+from amble.scene import World
+from amble.support.arrays import Floats
+
+
+class Pick(NamedTuple):
+    actor: str
+    point: Floats
+
+
+class _Surface:
+    """A model's triangles in one pose."""
+
+    def __init__(self, model: Model, pose: Pose | None = None) -> None:
+        self._meshes = [mesh for part in model.parts for mesh in part.meshes]
+        self._vertices = model.vertices(pose)
+        points = self._vertices if len(self._vertices) else (pose or model.pose()).positions
+        self.box: Floats = np.array([points.min(axis=0), points.max(axis=0)], np.float64)
+
+    @cached_property
+    def _mesh(self) -> TriangleMesh | None:
+        starts = np.cumsum([0, *(len(mesh.positions) for mesh in self._meshes)])
+        faces = [mesh.triangles + start for mesh, start in zip(self._meshes, starts, strict=False)]
+        return (
+            TriangleMesh((self._vertices, np.concatenate(faces))) if sum(map(len, faces)) else None
+        )
+
+    def distance(self, matrix: Floats, start: Floats, direction: Floats) -> float:
+        """Along a world ray, to the surface when it is placed by `matrix`."""
+        inverse = np.linalg.pinv(matrix)
+        local = inverse[:3, :3] @ direction
+        if self._mesh is None or not local.any():
+            return math.inf
+        hits = self._mesh.cast(transform_points(inverse, start), local)
+        return float(hits.distances[0] / np.linalg.norm(local))
+
+
+_at_rest: WeakKeyDictionary[Model, _Surface] = WeakKeyDictionary()
+
+
+def _rest(model: Model) -> _Surface:
+    if model not in _at_rest:
+        _at_rest[model] = _Surface(model)
+    return _at_rest[model]
+
+
+def _near(centres: Floats, radii: Floats, start: Floats, direction: Floats) -> list[int]:
+    """The balls that a ray's line passes through."""
+    gaps = np.linalg.norm(np.cross(centres - start, direction), axis=-1)
+    return list(np.flatnonzero(gaps <= radii).tolist())
+
+
+def _stretch(matrices: Floats) -> Floats:
+    return np.asarray(np.linalg.norm(matrices[:, :3, :3], axis=1).max(axis=1))
+
+
+def pick(world: World, poses: Mapping[str, Pose], start: Floats, direction: Floats) -> Pick | None:
+    """The nearest actor along a ray. A spawner's copies count as the spawner."""
+    figures, props, _ = world.present()
+    met: list[tuple[float, int]] = []
+    for model, matrices, actors, _, shown in props:
+        surface = _rest(model)
+        radii = math.dist(*surface.box) / 2 * _stretch(matrices) * 1.01
+        centres = transform_points(matrices, surface.box.mean(axis=0))
+        rows = (row for row in _near(centres, radii, start, direction) if shown[row])
+        met += [(surface.distance(matrices[row], start, direction), actors[row]) for row in rows]
+    for animator, own, actors, _, shown in figures:
+        matrices, model = own.world_matrices, animator.model
+        joints = own.world_positions
+        radii = math.dist(*_rest(model).box) * _stretch(matrices)
+        radii += np.linalg.norm(np.ptp(joints, axis=1), axis=1) / 2
+        for row in _near(joints.mean(axis=1), radii, start, direction):
+            if row < len(actors) and shown[row]:
+                surface = _Surface(model, poses.get(world.actors[actors[row]].id) or own[row])
+                met.append((surface.distance(matrices[row], start, direction), actors[row]))
+    distance, place = min(met, default=(math.inf, 0))
+    if math.isinf(distance):
+        return None
+    return Pick(original(world.actors[place].id), start + distance * direction)
+
+
+def original(actor: str) -> str:
+    """The id that a spawner's copy, such as "guard#2/hat", was made from."""
+    return "/".join(each.partition("#")[0] for each in actor.split("/"))
+
+
+def boxes(world: World, places: Collection[int] | None = None) -> Iterator[Floats]:
+    """(K, 8, 3) world corners around what those actors draw, or all that are shown."""
+    figures, props, _ = world.present()
+    groups = [(each.model, each.matrices, each.actors, each.shown) for each in props]
+    groups += [(f.animator.model, f.poses.world_matrices, f.actors, f.shown) for f in figures]
+    for model, matrices, actors, shown in groups:
+        rows = np.flatnonzero(shown if places is None else np.isin(actors, list(places)))
+        if len(rows):
+            yield transform_points(matrices[rows, None], list(product(*_rest(model).box.T)))

@@ -1,0 +1,184 @@
+"""The commands that bring new actors, and assets, into the open scene."""
+
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import ArrayLike
+
+from amble.editor.documents.kinds import CONTROLLER, SCENE, kind_of
+from amble.editor.documents.names import unused
+from amble.editor.documents.scene.picking import boxes
+from amble.editor.documents.session import Session, is_model
+from amble.errors import InvalidValueError
+from amble.geometry import transform_points
+from amble.scene import Actor, Prefab, Scene, components
+from amble.scene.project import PREFAB
+from amble.scene.records import ZERO, Vector
+
+
+class Dragged(NamedTuple):
+    """A file of the project, or one part or clip of a model."""
+
+    path: str
+    part: str | None = None
+    clip: str | None = None
+
+
+def _primitive(shape: components.Form) -> dict[str, Any]:
+    sizes: dict[str, Vector] = {"plane": (10, 1, 10), "capsule": (1, 2, 1), "stairs": (2, 1, 2)}
+    size = sizes.get(shape, (1, 1, 1))
+    lift = 0 if shape == "plane" else size[1] / 2
+    return {"primitive": components.Primitive(shape, size), "position": (0, lift, 0)}
+
+
+_OVERHEAD = {"position": (0, 3, 0)}
+TEMPLATES: dict[str, dict[str, Any]] = {
+    "Empty": {},
+    **{f"Shape/{each.title()}": _primitive(each) for each in get_args(components.Form)},
+    "Shape/Brush": {"brush": components.Brush()},
+    "Light/Sun": {"light": components.Light("directional"), "rotation": (-50, -30, 0), **_OVERHEAD},
+    "Light/Point Light": {"light": components.Light(intensity=20), **_OVERHEAD},
+    "Light/Spot Light": {
+        "light": components.Light("spot", intensity=40),
+        "rotation": (-90, 0, 0),
+        **_OVERHEAD,
+    },
+    "Camera": {"camera": components.Camera(), "position": (0, 1.6, 0)},
+    "Navigation/Bounds": {"nav_bounds": components.NavBounds()},
+    "Navigation/Obstacle": {"nav_obstacle": components.NavObstacle(), "position": (0, 0.5, 0)},
+    "Navigation/Link": {"nav_link": components.NavLink()},
+    "Navigation/Path Sample": {"nav_sample": components.NavSample()},
+}
+"""New actors' fields, by their places in the Add menu. A position is from the chosen point."""
+
+
+def _where(
+    session: Session, name: str, point: ArrayLike | None, parent: str | None
+) -> dict[str, Any]:
+    """The fields of a new actor at a world `point`, or else at its parent."""
+    layout = session.layout
+    local = np.zeros(3) if point is None else np.asarray(point, np.float64)
+    if point is not None and parent is not None:
+        local = transform_points(np.linalg.pinv(layout.matrices[layout.place(parent)]), local)
+    name = unused(name, {each.name for each in layout.actors})
+    return {"name": name, "parent": parent, "position": tuple((local.round(3) + 0.0).tolist())}
+
+
+def _add(scene: Scene, fields: dict[str, Any]) -> str:
+    scene.add(actor := Actor(scene.new_id(fields["name"]), **fields))
+    return actor.id
+
+
+def add(
+    session: Session, template: str, point: ArrayLike | None = None, parent: str | None = None
+) -> None:
+    fields, name = TEMPLATES[template], template.rpartition("/")[2]
+    where = _where(session, name, point, parent)
+    where["position"] = np.add(where["position"], fields.get("position", ZERO)).round(3).tolist()
+    with session.editing(f"Add {name.lower()}") as scene:
+        made = _add(scene, fields | where)
+    session.selection.select(made)
+
+
+def drop(
+    session: Session,
+    dragged: Dragged,
+    point: ArrayLike | None = None,
+    onto: str | None = None,
+    parent: str | None = None,
+) -> None:
+    """A clip or a controller goes to the character that it is dropped `onto`. The rest is placed."""
+    path = dragged.path
+    kind = None if is_model(path) else kind_of(session.project.read(path), path)
+    character = onto is not None and session.layout[onto].skinned_mesh is not None
+    if onto is not None and character and (dragged.clip is not None or kind is CONTROLLER):
+        _play(session, onto, dragged)
+    elif kind is None:
+        place_model(session, dragged, point, parent)
+    elif kind is SCENE:
+        _use(session, path, point, parent)
+    elif kind is CONTROLLER:
+        raise InvalidValueError("only skinned actors take controllers; drop it on one")
+    else:
+        session.open(path)
+
+
+def place_model(
+    session: Session,
+    dragged: Dragged,
+    point: ArrayLike | None = None,
+    parent: str | None = None,
+    *,
+    imported: bool = False,
+) -> None:
+    """As a skinned or a static actor, whichever it is; or `imported`, just as its file has it."""
+    manifest = session.project.import_model(dragged.path)
+    whole = imported or manifest.kind == "skinned" or dragged.part is None
+    name = PurePosixPath(dragged.path).stem if whole else str(dragged.part)
+    fields = _where(session, name, point, parent)
+    with session.editing(f"Place {name}") as scene:
+        if imported:
+            model = components.ImportedModel(manifest.id, manifest.source)
+            made = _add(scene, {"imported_model": model} | fields)
+        else:
+            if dragged.clip is not None or manifest.default_clip is not None:
+                plays = components.Animation(clip=dragged.clip, default_clip=dragged.clip is None)
+                fields["animation"] = plays
+            made = scene.place(manifest.source, dragged.part, **fields).id
+    session.selection.select(made)
+
+
+def _use(session: Session, path: str, point: ArrayLike | None, parent: str | None) -> None:
+    name = PurePosixPath(path).name.partition(".")[0]
+    with session.editing(f"Place {name}") as scene:
+        if path.endswith(PREFAB):
+            made = _add(scene, {"prefab": Prefab(path)} | _where(session, name, point, parent))
+        else:
+            scene.include(
+                path, made := scene.new_id(name) if name in session.layout.index else name
+            )
+    session.selection.select(made)
+
+
+def _play(session: Session, name: str, dragged: Dragged) -> None:
+    actor, project = session.layout[name], session.project
+    assert actor.skinned_mesh is not None
+    old = actor.animation or components.Animation()
+    plays = replace(old, controller=None, clip=dragged.clip, default_clip=False, parameters={})
+    if dragged.clip is None:
+        plays = replace(plays, controller=dragged.path)
+    else:
+        source = project.import_model(dragged.path).source
+        own = project.asset(actor.skinned_mesh.asset or actor.skinned_mesh.source).manifest.source
+        if source not in (own, *old.libraries):
+            plays = replace(plays, libraries=(*old.libraries, source))
+    with session.editing("Set animation") as scene:
+        scene.update(name, animation=plays)
+    session.selection.select(name)
+
+
+def add_bounds(session: Session) -> None:
+    """Navigation bounds that take in all that the scene shows, with room to stand on top."""
+    corners = [each.reshape(-1, 3) for each in boxes(session.world)]
+    points = np.concatenate(corners) if corners else np.array([(-9.0, 0, -9), (9, 4, 9)])
+    low, high = np.floor(points.min(axis=0)) - 1, np.ceil(points.max(axis=0)) + (1, 3, 1)
+    x, y, z = (high - low).tolist()
+    fields = _where(session, "Navigation", (low + high) / 2, None)
+    with session.editing("Add bounds") as scene:
+        made = _add(scene, fields | {"nav_bounds": components.NavBounds((x, y, z))})
+    session.selection.select(made)
+
+
+def add_sample(
+    session: Session, ends: tuple[Vector, ...], reachable: bool, bounds: str | None, name: str
+) -> None:
+    """Keep a tried path, so that validation fails if it should ever stop being as it is now."""
+    if not name:
+        raise InvalidValueError("a sample needs a name")
+    sample = components.NavSample(name, ends[0], ends[1], reachable, bounds=bounds)
+    with session.editing("Keep sample") as scene:
+        made = _add(scene, {"name": name, "nav_sample": sample})
+    session.probe.armed = False
+    session.selection.select(made)

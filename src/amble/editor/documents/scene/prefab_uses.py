@@ -1,0 +1,98 @@
+"""The commands on prefabs and their overrides. Applying changes two documents in one step."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from amble.editor.documents.kinds import SCENE
+from amble.editor.documents.session import Session
+from amble.errors import InvalidValueError
+from amble.scene import (
+    Actor,
+    AddOverride,
+    Prefab,
+    PropertyOverride,
+    RemoveOverride,
+    ReparentOverride,
+    ValueOverride,
+    prefabs,
+)
+from amble.scene.actor import Override
+from amble.scene.document import Document
+from amble.scene.editing import own_place
+from amble.scene.layout import Layout
+from amble.scene.overrides import owner, subtree
+from amble.scene.project import PREFAB
+
+
+def use_of(layout: Layout, actor: str) -> Actor | None:
+    """The scene's own actor whose prefab `actor` is, or is in."""
+    top = layout[owner(actor)]
+    return top if top.prefab is not None else None
+
+
+def describe(override: Override) -> str:
+    match override:
+        case ValueOverride(actor, path, value) | PropertyOverride(actor, path, value):
+            return f"{actor}: {path} " + ("removed" if value is None else f"= {value}")
+        case AddOverride(added):
+            return f"{added.id}: added"
+        case RemoveOverride(actor):
+            return f"{actor}: removed"
+        case ReparentOverride(actor, parent):
+            return f"{actor}: moved to {parent or 'the top'}"
+
+
+def overridden_paths(layout: Layout, actor: str) -> dict[str, Override]:
+    """The overrides of an actor in a prefab, by the field or property that each sets."""
+    use, inner = use_of(layout, actor), actor.partition("/")[2]
+    return {
+        each.field if isinstance(each, ValueOverride) else each.path: each
+        for each in (use.prefab.overrides if use and use.prefab else ())
+        if isinstance(each, ValueOverride | PropertyOverride) and each.actor == inner
+    }
+
+
+def revert(session: Session, use: str, unwanted: Callable[[Override], bool]) -> None:
+    with session.editing("Revert") as scene:
+        if (prefab := scene[use].prefab) is not None:
+            kept = tuple(each for each in prefab.overrides if not unwanted(each))
+            scene.update(use, prefab=replace(prefab, overrides=kept))
+
+
+def apply(session: Session, use: str) -> None:
+    """Unlike `Scene.apply`, it leaves the prefab's file alone until that is saved."""
+    prefab, contents = prefabs.applied(session.scene, use)
+    document = session.workspace.open(SCENE, prefab.path)
+    session.workspace.change("Apply", {document: prefab.document, session.document: contents})
+
+
+def rebase(session: Session, use: str) -> None:
+    with session.editing("Rebase") as scene:
+        scene.rebase(use)
+
+
+def unpack(session: Session, use: str) -> None:
+    with session.editing("Unpack") as scene:
+        scene.unpack(use)
+
+
+def make_prefab(session: Session, actor: str, path: str) -> None:
+    """Move an actor's components and all below it to a new file, and leave a use of that."""
+    if "/" in actor:
+        raise InvalidValueError(f"{actor!r} is in another file already; unpack it first")
+    scene, workspace = session.scene, session.workspace
+    top, inside = scene.actors[own_place(scene.document, actor)], subtree(scene.actors, actor)
+    root = replace(top, parent=None, position=(0, 0, 0), rotation=(0, 0, 0), scale=(1, 1, 1))
+    members = [root if each is top else each for each in scene.actors if each.id in inside]
+    path = path if path.endswith(PREFAB) else path.removesuffix(".json") + PREFAB
+    document = workspace.new(SCENE, path, Document(tuple(members)))
+    placement = top.parent, top.position, top.rotation, top.scale
+    use = Actor(top.id, top.name, *placement, prefab=Prefab(document.path))
+    kept = (
+        use if each is top else each
+        for each in scene.actors
+        if each is top or each.id not in inside
+    )
+    contents = scene.document._replace(actors=tuple(kept))
+    workspace.change("Make prefab", {document: document.value, session.document: contents})

@@ -1,0 +1,34 @@
+"""The commands that give a character IK targets. A target is an actor like any other."""
+
+from msgspec.structs import replace
+
+from amble.editor.documents.session import Session
+from amble.errors import InvalidValueError
+from amble.geometry import transform_points
+from amble.scene import Actor
+from amble.scene.components import IK, Look, Reach
+
+
+def add_target(session: Session, actor: str, joint: str, *, look: bool = False) -> None:
+    """A target that the limb ending in `joint` reaches for, or that the joint turns to `look` at."""
+    if (posed := session.posed(actor)) is None:
+        raise InvalidValueError(f"actor {actor!r} has no skeleton")
+    skeleton, pose, matrix = posed
+    chain = [skeleton.index(joint)]
+    while len(chain) < 3 and skeleton.parents[chain[0]] >= 0:
+        chain.insert(0, int(skeleton.parents[chain[0]]))
+    if len(chain) < 3 and not look:
+        raise InvalidValueError(f"{joint!r} ends no limb; choose a hand or a foot")
+    ahead = 0.0, 0.0, float(abs(pose.positions).max()) * 0.6 * look
+    x, y, z = transform_points(matrix, pose.positions[chain[-1]] + ahead).round(4).tolist()
+    with session.editing("Add IK target") as scene:
+        name = f"{joint} {'look' if look else 'target'}"
+        scene.add(target := Actor(scene.new_id(name), name, position=(x, y, z)))
+        ik = scene[actor].ik or IK()
+        if look:
+            ik = replace(ik, looks=(*ik.looks, Look(joint, target.id)))
+        else:
+            start, middle, end = (skeleton.names[each] for each in chain)
+            ik = replace(ik, reaches=(*ik.reaches, Reach(start, middle, end, target.id)))
+        scene.update(actor, ik=ik)
+    session.selection.select(target.id)

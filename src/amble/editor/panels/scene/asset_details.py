@@ -1,0 +1,56 @@
+"""What the Inspector shows for an asset."""
+
+from typing import Any
+
+from imgui_bundle import imgui
+from msgspec.structs import replace
+
+from amble.editor.documents.kinds import MANIFEST
+from amble.editor.documents.session import Session, is_model
+from amble.editor.panels import theme, widgets
+from amble.editor.panels.scene.assets import file_look
+from amble.editor.panels.scene.fields import Form
+from amble.editor.panels.scene.looks import EMPTY
+from amble.errors import AmbleError
+from amble.scene.manifest import SUFFIX, Manifest
+
+
+def draw_asset(session: Session, path: str) -> None:
+    widgets.heading(path.rpartition("/")[2])
+    manifest = None
+    if is_model(path) and path.startswith("assets/"):
+        try:
+            if path + SUFFIX not in session.files:
+                session.model(path)
+                session.follow_disk()
+            manifest = session.workspace.open(MANIFEST, path + SUFFIX).value
+        except AmbleError:
+            # A model that will not load is reported once, and not tried on every frame.
+            session.selection.asset = None
+            raise
+    look = file_look(path, manifest) or EMPTY
+    widgets.badge(f"{look.icon} {look.kind.replace('actor', 'model')}", look.color)
+    widgets.label(path, theme.DIM, wrap=True)
+    if imgui.button("Open", (-1e-6, 0)):
+        session.open(path)
+    if manifest is not None:
+        _draw_model(session, manifest, path + SUFFIX)
+
+
+def _draw_model(session: Session, manifest: Manifest, path: str) -> None:
+    workspace, document = session.workspace, session.workspace.documents[path]
+    for name in ("parts", "clips", "scenes"):
+        widgets.field(name.title())
+        widgets.label(str(len(getattr(manifest, name))))
+    if not widgets.section("Import settings"):
+        return
+
+    def change(field: str, value: Any) -> None:
+        workspace.change("Set import settings", {document: replace(manifest, **{field: value})})
+
+    form = Form(change, ["default_clip"], lambda _: manifest.clips)
+    form.record(manifest, only=("scale", "up", "default_clip"))
+    with widgets.disabled(not document.dirty):
+        pressed = imgui.button("Save and Import Again", (-1e-6, 0))
+    if pressed:
+        workspace.save([document], session.follow_disk)

@@ -1,0 +1,149 @@
+"""The Assets window: the project's files, and each model's parts and clips."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from imgui_bundle import imgui
+
+from amble.editor.documents.kinds import KINDS
+from amble.editor.documents.memo import Memo
+from amble.editor.documents.scene import choices, placing
+from amble.editor.documents.scene.placing import Dragged
+from amble.editor.documents.session import OpenModel, Session, is_model
+from amble.editor.panels import menus, theme, widgets
+from amble.editor.panels.panel import Command, Panel
+from amble.editor.panels.scene import looks, tree
+from amble.editor.panels.scene.looks import Look
+from amble.editor.panels.screen import Screen
+from amble.editor.panels.theme import icons
+from amble.scene.manifest import SUFFIX, Manifest
+from amble.scene.project import PREFAB, SCENE, SEQUENCE
+
+_FOLDER = Look(icons.ICON_FA_FOLDER, theme.DIM, "Folder")
+_CLIP = Look(icons.ICON_FA_FILM, theme.GREEN, "Clip")
+_MODEL = Look(icons.ICON_FA_CUBE, theme.DIM, "Model")
+_BY_SUFFIX = {
+    SCENE: looks.SCENE,
+    PREFAB: looks.COMPONENTS["prefab"],
+    SEQUENCE: Look(icons.ICON_FA_CLAPPERBOARD, theme.VIOLET, "Sequence"),
+    KINDS["amble.controller"].suffix: Look(
+        icons.ICON_FA_DIAGRAM_PROJECT, theme.GREEN, "Controller"
+    ),
+    KINDS["amble.keyframes"].suffix: Look(icons.ICON_FA_DIAMOND, theme.YELLOW, "Keyframes"),
+    ".json": Look(icons.ICON_FA_FILE_LINES, theme.DIM, "Document"),
+}
+
+
+class _Row(NamedTuple):
+    name: str
+    look: Look
+    depth: int
+    item: Dragged
+    has_children: bool = False
+
+
+def file_look(path: str, manifest: Manifest | None) -> Look | None:
+    """None for a file that the editor has no use for."""
+    if is_model(path):
+        return _MODEL if manifest is None else looks.COMPONENTS[f"{manifest.kind}_mesh"]
+    known = (look for suffix, look in _BY_SUFFIX.items() if path.endswith(suffix))
+    return None if path.endswith(SUFFIX) else next(known, None)
+
+
+class Assets(Panel):
+    title, icon, area = "Assets", icons.ICON_FA_FOLDER_OPEN, "lower left"
+
+    def __init__(self, session: Session, screen: Screen) -> None:
+        super().__init__(session, screen)
+        self._opened, self._search = frozenset({"assets"}), ""
+        self._rows: Memo[list[_Row]] = Memo()
+        self._picked = Dragged("")
+
+    def _list(self) -> Iterator[_Row]:
+        session, wanted = self.session, self._search.strip().casefold()
+        manifests, folders = session.project.importer().manifests, set[str]()
+        # Within each folder, its folders come first.
+        order = {
+            p: [(i == p.count("/"), n.casefold()) for i, n in enumerate(p.split("/"))]
+            for p in choices.paths(session)
+        }
+        for path in sorted(order, key=order.__getitem__):
+            look = file_look(path, manifests.get(path))
+            if look is None or wanted not in path.casefold():
+                continue
+            *above, name = path.split("/")
+            for depth, folder in enumerate([] if wanted else above):
+                if (inner := "/".join(above[: depth + 1])) not in folders:
+                    folders.add(inner)
+                    yield _Row(folder, _FOLDER, depth, Dragged(inner), True)
+                if inner not in self._opened:
+                    break
+            else:
+                depth, imported = 0 if wanted else len(above), path.startswith("assets/")
+                yield _Row(name, look, depth, Dragged(path), is_model(path) and imported)
+                if path in self._opened and (manifest := manifests.get(path)):
+                    for part in manifest.parts:
+                        yield _Row(part.name, look, depth + 1, Dragged(path, part=part.name))
+                    for clip in manifest.clips:
+                        yield _Row(clip, _CLIP, depth + 1, Dragged(path, clip=clip))
+
+    def draw(self) -> None:
+        session = self.session
+        self._search = widgets.search_box(self._search)
+        if (asset := session.selection.asset) is not None and asset != self._picked.path:
+            self._picked = Dragged(asset)
+            self._opened |= {asset[:at] for at, letter in enumerate(asset) if letter == "/"}
+        key = session.version, self._opened, self._search
+        rows = self._rows.get(key, lambda: list(self._list()))
+        imgui.begin_child("files")
+        with widgets.tight_rows():
+            for place in widgets.visible_rows(len(rows)):
+                with widgets.scope(place):
+                    self._draw_row(rows[place])
+        if not rows:
+            widgets.hint("Drop a model on the editor, or use File > Import Model.")
+        imgui.end_child()
+
+    def _draw_row(self, row: _Row) -> None:
+        session, (name, look, depth, item, has_children) = self.session, row
+        document = session.workspace.documents.get(item.path)
+        outcome = tree.row(
+            name,
+            look,
+            depth,
+            opened=item.path in self._opened if has_children else None,
+            selected=item == self._picked and session.selection.asset == item.path,
+            color=theme.ORANGE if document and document.dirty else theme.TEXT,
+        )
+        if outcome.toggled or (look is _FOLDER and outcome.clicked):
+            if look is not _FOLDER:
+                session.model(item.path)
+                session.follow_disk()
+            self._opened ^= {item.path}
+        if look is _FOLDER:
+            return
+        widgets.drag("asset", item, f"{look.icon} {name}")
+        imgui.open_popup_on_item_click("asset")
+        menus.popup("asset", lambda: self._context_commands(item))
+        if outcome.double_clicked:
+            self._open(item)
+        elif outcome.clicked and imgui.get_io().mouse_clicked_last_count[0] < 2:
+            self._picked = item
+            session.selection.select_asset(item.path)
+
+    def _open(self, item: Dragged) -> None:
+        if item.clip is None:
+            self.session.open(item.path)
+        else:
+            self.session.requests.append(OpenModel(item.path, item.clip))
+
+    def _context_commands(self, item: Dragged) -> list[Command]:
+        session = self.session
+        commands = [Command("Open", partial(self._open, item))]
+        if is_model(item.path) or item.path.endswith((SCENE, PREFAB)):
+            commands.append(Command("Place in Scene", partial(placing.drop, session, item)))
+        if is_model(item.path):
+            whole = partial(placing.place_model, session, item, imported=True)
+            commands.append(Command("Place as Imported Model", whole))
+        return commands

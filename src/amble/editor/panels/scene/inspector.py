@@ -1,0 +1,266 @@
+"""The Inspector: the selected actor's components, or an asset, or what another window puts here."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from imgui_bundle import imgui
+from msgspec.structs import replace
+
+from amble.editor.documents.memo import Memo
+from amble.editor.documents.names import caption
+from amble.editor.documents.scene import actors, choices, moving, prefab_uses, rigging
+from amble.editor.documents.session import Session
+from amble.editor.panels import theme, widgets
+from amble.editor.panels.panel import Panel, Verb
+from amble.editor.panels.scene import actor_menu, looks
+from amble.editor.panels.scene.asset_details import draw_asset
+from amble.editor.panels.scene.fields import Form
+from amble.editor.panels.screen import Screen
+from amble.editor.panels.theme import icons
+from amble.scene import Actor, Animation, Light, Primitive, Shape
+from amble.scene.overrides import with_property
+from amble.scene.stage import TRANSFORM
+from amble.scene.transforms import angles
+
+_SIZED = {"box": ("size",), "sphere": ("radius",), "capsule": ("radius", "height")}
+
+
+def _irrelevant(record: object, name: str) -> bool:
+    match record:
+        case Shape(shape=shape) if name in ("size", "radius", "height"):
+            return name not in _SIZED[shape]
+        case Light(kind=kind) if name.endswith("angle") or name == "range":
+            return kind == "directional" or (kind == "point" and name != "range")
+        case Primitive(shape=shape) if name == "steps":
+            return shape != "stairs"
+    return name in ("asset", "source", "parameters")
+
+
+class Inspector(Panel):
+    title, icon, area = "Inspector", icons.ICON_FA_SLIDERS, "right"
+
+    def __init__(self, session: Session, screen: Screen) -> None:
+        super().__init__(session, screen)
+        self._addable: Memo[list[str]] = Memo()
+
+    def verbs(self) -> dict[Verb, Callable[[], object]]:
+        selection = self.session.selection
+        return {} if selection.detail or selection.asset else actor_menu.verbs(self.session)
+
+    def draw(self) -> None:
+        session, selection = self.session, self.session.selection
+        if selection.detail is not None:
+            selection.detail()
+        elif selection.asset is not None:
+            draw_asset(session, selection.asset)
+        elif selection.actor not in session.layout.index or selection.actor is None:
+            widgets.hint("Select an actor or an asset.")
+        elif selection.joint is not None:
+            self._draw_joint(selection.actor, selection.joint)
+        else:
+            # A box that is being typed in must not carry over to the next actor.
+            with widgets.scope(selection.actor):
+                self._draw_actor(session.layout[selection.actor])
+
+    def _form(self, actor: Actor) -> Form:
+        session, layout = self.session, self.session.layout
+        chosen, marked = session.selection.actors, prefab_uses.overridden_paths(layout, actor.id)
+
+        def describe(field: str, value: str) -> str:
+            if field in choices.ACTORS and (place := layout.look_up(value, actor.id)) is not None:
+                return actors.title(layout.actors[place])
+            return value.removeprefix("assets/")
+
+        def revert(path: str) -> None:
+            inner = f"{path}."
+            gone = [
+                v
+                for k, v in marked.items()
+                if f"{k}.".startswith(inner) or inner.startswith(f"{k}.")
+            ]
+            prefab_uses.revert(session, actor.id.partition("/")[0], gone.__contains__)
+
+        return Form(
+            partial(actors.set_property, session, chosen),
+            choices.LISTED,
+            partial(choices.options, session, actor),
+            describe,
+            partial(choices.new_item, session, actor),
+            _irrelevant,
+            marked,
+            revert,
+        )
+
+    def _draw_actor(self, actor: Actor) -> None:
+        session, form = self.session, self._form(actor)
+        self._draw_header(actor)
+        if include := next((e for e in session.document.value.includes if e.id == actor.id), None):
+            if imgui.button(f"Open {include.path}", (-1e-6, 0)):
+                session.open(include.path)
+            return
+        if use := prefab_uses.use_of(session.layout, actor.id):
+            self._draw_prefab(use)
+        elif "/" in actor.id:
+            widgets.label(
+                "It is in an included scene. Open that to change it.", theme.DIM, wrap=True
+            )
+        with widgets.disabled("/" in actor.id and use is None):
+            if widgets.section(f"{icons.ICON_FA_UP_DOWN_LEFT_RIGHT}  Transform"):
+                self._draw_transform(actor, form)
+            for name, component in actor.components.items():
+                if name != "prefab":
+                    with widgets.scope(name):
+                        self._draw_component(actor, name, component, form)
+            self._draw_add_button(actor)
+
+    def _draw_header(self, actor: Actor) -> None:
+        session, look = self.session, looks.look_of(actor)
+        chosen = session.selection.actors
+        if imgui.checkbox("##Visible", actor.visible)[0]:
+            actors.set_visible(session, chosen, not actor.visible)
+        widgets.tooltip("Visible")
+        imgui.same_line()
+        imgui.set_next_item_width(-1e-6)
+        if (name := widgets.text_input("##Name", actor.name, actors.title(actor))) is not None:
+            actors.set_property(session, [actor.id], "name", name)
+        widgets.badge(f"{look.icon} {look.kind}", look.color)
+        imgui.same_line()
+        imgui.align_text_to_frame_padding()
+        widgets.label(f"and {len(chosen) - 1} more" if len(chosen) > 1 else actor.id, theme.DIM)
+        for finding in session.survey.findings:
+            if finding.actor == actor.id:
+                text = f"{icons.ICON_FA_TRIANGLE_EXCLAMATION} {finding.message}"
+                widgets.label(text, theme.YELLOW, wrap=True)
+        if session.playback.world is not None:
+            text = "Moves last until Stop. Other edits are kept, and show at the next Play."
+            widgets.label(text, theme.DIM, wrap=True)
+
+    def _draw_transform(self, actor: Actor, form: Form) -> None:
+        session = self.session
+        world = session.playback.world
+        if world is not None and any(each.id == actor.id for each in world.actors):
+            handle = moving.actor_handle(session, actor.id)
+            values = (handle.translation, angles(handle.rotation), handle.scale)
+            live = {
+                k: tuple((v.round(3) + 0.0).tolist())
+                for k, v in zip(TRANSFORM, values, strict=True)
+            }
+            actor = replace(actor, **live)
+
+        def change(path: str, value: float) -> None:
+            field = path.partition(".")[0]
+            even = field == "scale" and actor.moves
+            path, new = (field, (value,) * 3) if even else (path, value)
+            if world is None:
+                form.change(path, new)
+            else:
+                world.update(actor.id, **{field: getattr(with_property(actor, path, new), field)})
+                session.playback.nudges += 1
+
+        Form(change, marked=form.marked, revert=form.revert).record(actor, only=TRANSFORM)
+
+    def _draw_component(self, actor: Actor, name: str, component: Any, form: Form) -> None:
+        session, look = self.session, looks.COMPONENTS.get(name, looks.EMPTY)
+        opened = widgets.section(f"{look.icon}  {caption(name)}")
+        if widgets.trailing_button(icons.ICON_FA_XMARK, f"Remove {caption(name).lower()}"):
+            actors.remove_component(session, actor.id, name)
+        if not opened:
+            return
+        if source := getattr(component, "source", ""):
+            widgets.field("Model")
+            if imgui.button(source.removeprefix("assets/"), (-1e-6, 0)):
+                session.open(source)
+        form.record(component, name)
+        character = session.character(actor.id)
+        if isinstance(component, Animation) and component.controller and character:
+            self._draw_parameters(component, character[0].parameters, form)
+            if imgui.button(f"{icons.ICON_FA_DIAGRAM_PROJECT} Edit Controller", (-1e-6, 0)):
+                session.open(component.controller)
+        if name == "ik" and character:
+            for label, is_look in (("New target", False), ("New look", True)):
+                names = character[0].model.skeleton.names
+                if joint := widgets.choice(widgets.field(label), "Choose a joint...", names):
+                    rigging.add_target(session, actor.id, joint, look=is_look)
+
+    def _draw_parameters(self, animation: Animation, declared: dict[str, str], form: Form) -> None:
+        """Starting values. One that is not ticked keeps the controller's default."""
+        given = animation.parameters
+        for name, kind in declared.items():
+            label, value = widgets.field(name), given.get(name)
+            if imgui.checkbox(f"{label} is set", value is not None)[0]:
+                value = None if value is not None else kind in ("bool", "trigger") or 0
+            imgui.same_line()
+            imgui.set_next_item_width(-1e-6)
+            if value is None:
+                widgets.label("default", theme.DIM)
+            elif kind in ("bool", "trigger"):
+                value = imgui.checkbox(label, bool(value))[1]
+            elif (new := imgui.drag_float(label, value, 0.02, format="%.4g"))[0]:
+                value = round(new[1]) if kind == "int" else widgets.tidy(new[1])
+            if value != given.get(name):
+                kept = {k: v for k, v in (given | {name: value}).items() if v is not None}
+                form.change("animation.parameters", kept)
+
+    def _draw_add_button(self, actor: Actor) -> None:
+        session = self.session
+        imgui.spacing()
+        if imgui.button(f"{icons.ICON_FA_PLUS} Add Component", (-1e-6, 0)):
+            imgui.open_popup("components")
+        imgui.set_next_window_size((imgui.get_item_rect_size().x, 0))
+        imgui.set_next_window_pos(
+            (imgui.get_item_rect_min().x, imgui.get_item_rect_max().y + 2),
+            imgui.Cond_.appearing,
+            (0, imgui.get_item_rect_max().y > imgui.get_io().display_size.y - 260),
+        )
+        if imgui.begin_popup("components"):
+            key = session.version, actor.id
+            for name in self._addable.get(key, lambda: actors.addable(session.scene, actor.id)):
+                if imgui.selectable(
+                    f"{looks.COMPONENTS.get(name, looks.EMPTY).icon}  {caption(name)}", False
+                )[0]:
+                    actors.add_component(session, actor.id, name)
+            imgui.end_popup()
+
+    def _draw_prefab(self, use: Actor) -> None:
+        session, prefab = self.session, use.prefab
+        assert prefab is not None
+        if not widgets.section(f"{icons.ICON_FA_CUBES}  Prefab"):
+            return
+        widgets.label(prefab.path, theme.ACCENT)
+        for place, command in enumerate(actor_menu.prefab_commands(session, use.id)):
+            if place:
+                widgets.flow(command.path)
+            with widgets.disabled(not command.enabled):
+                pressed = imgui.button(command.path)
+            if pressed:
+                command.run()
+        for place, override in enumerate(prefab.overrides):
+            with widgets.scope(place):
+                imgui.align_text_to_frame_padding()
+                with (
+                    widgets.wrapped(imgui.get_window_width() - 40),
+                    widgets.colored(text=theme.DIM),
+                ):
+                    imgui.text_unformatted(prefab_uses.describe(override)[:160])
+                if widgets.trailing_button(icons.ICON_FA_ROTATE_LEFT, "Revert this override"):
+                    prefab_uses.revert(session, use.id, override.__eq__)
+
+    def _draw_joint(self, actor: str, joint: str) -> None:
+        session = self.session
+        widgets.heading(f"{looks.JOINT.icon}  {joint}")
+        widgets.label(f"A joint of {actors.title(session.layout[actor])}", theme.DIM)
+        if (posed := session.posed(actor)) is None or joint not in posed[0].names:
+            return
+        skeleton, pose, _ = posed
+        place = skeleton.index(joint)
+        rotation = angles(pose.local_rotations[place])
+        values = pose.local_translations[place], rotation, pose.local_scales[place]
+        if widgets.section(f"{icons.ICON_FA_UP_DOWN_LEFT_RIGHT}  Local transform"):
+            with widgets.disabled():
+                for name, value in zip(TRANSFORM, values, strict=True):
+                    widgets.vector(widgets.field(caption(name)), (value.round(3) + 0.0).tolist())
+            widgets.label("To pose it, arm Record in the Animation window.", theme.DIM, wrap=True)
+        for label, look in (("Add IK Target", False), ("Add Look Target", True)):
+            if imgui.button(f"{icons.ICON_FA_CROSSHAIRS} {label}", (-1e-6, 0)):
+                rigging.add_target(session, actor, joint, look=look)

@@ -1,0 +1,58 @@
+"""Navigation, as the Scene view shows it."""
+
+import numpy as np
+
+from amble.editor.documents.memo import Memo
+from amble.editor.documents.session import Session
+from amble.editor.panels import overlays, theme
+from amble.editor.panels.scene.annotations import box_edges
+from amble.editor.panels.scene.navigation import status
+from amble.editor.panels.viewport import Sight
+from amble.navigation import NavMesh
+from amble.render.gather import Subject
+from amble.render.navigation import link_subjects, route_subjects, surface_subjects
+from amble.scene.geometry import box_corners
+
+
+class NavOverlay:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._surface: Memo[list[Subject]] = Memo()
+        self._route: Memo[list[Subject]] = Memo()
+
+    def subjects(self) -> list[Subject]:
+        """They are the same objects for as long as they look the same."""
+        probe, bounds = self._session.probe, self._session.bounds
+        if bounds is None or (mesh := bounds.mesh) is None:
+            return []
+        baked, ends = mesh.source_fingerprint, probe.ends
+        looks = baked, probe.mesh or probe.armed, probe.islands, probe.links
+        route = self._route.get(
+            (baked, ends), lambda: [*route_subjects(mesh, [ends] * (len(ends) == 2))]
+        )  # type: ignore[list-item]
+        return self._surface.get(looks, lambda: _surface(mesh, *looks[1:])) + route
+
+    def draw(self, sight: Sight) -> None:
+        session, probe, bounds = self._session, self._session.probe, self._session.bounds
+        left, top = sight.origin
+        if bounds is not None and (bounds.state != "current" or session.survey.baking):
+            text, color = status(session, bounds)
+            overlays.draw_label((left + 12, top + 18), f"Navigation: {text}", color)
+            if bounds.region is not None:
+                low, high = np.array(bounds.region)
+                corners = box_corners(np.eye(4), high - low) + (low + high) / 2
+                overlays.draw_lines(sight, box_edges(corners), theme.YELLOW, 2)
+        if probe.armed:
+            text = "Click the goal" if len(probe.ends) == 1 else "Click the start of a path"
+            overlays.draw_label((left + 12, top + sight.size[1] - 18), text)
+        spots = sight.project(np.reshape(probe.ends, (-1, 3))).tolist()
+        with overlays.clipped(sight) as canvas:
+            for name, (x, y, depth) in zip(("Start", "Goal"), spots, strict=False):
+                if depth > 0:
+                    canvas.add_circle_filled((x, y), 4, theme.packed(theme.TEXT))
+                    overlays.draw_label((x + 10, y + 8), name)
+
+
+def _surface(mesh: NavMesh, plain: bool, islands: bool, links: bool) -> list[Subject]:
+    surface = surface_subjects(mesh, islands=islands) if plain or islands else []
+    return [*surface, *(link_subjects(mesh) if links else [])]
