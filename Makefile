@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUST_SOURCES := Cargo.toml Cargo.lock $(shell find crates -name '*.rs' -o -name Cargo.toml)
 
-.PHONY: demo test lint bench build adapter
+.PHONY: demo test lint bench api check-install build adapter
 
 demo: build adapter
 	$(BIN)/amble demo
@@ -24,6 +24,14 @@ lint: build
 
 bench: build
 	$(BIN)/python -m benchmarks
+
+api: build
+	$(BIN)/python scripts/api.py
+
+# WAYS may also hold sdist and git.
+WAYS ?= wheel
+check-install: build adapter
+	sh scripts/check-install.sh $(WAYS)
 
 build: .venv/built
 

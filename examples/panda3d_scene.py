@@ -11,10 +11,13 @@ from amble.adapters import Panda3DCharacters
 from amble.samples import mannequin
 
 headless = sys.platform == "linux" and not os.environ.get("DISPLAY")
-if headless:
-    core.load_prc_file_data("", "load-display p3tinydisplay\nwindow-type offscreen")
 core.load_prc_file_data("", "audio-library-name null")
-base = ShowBase()
+base = ShowBase(windowType="none" if headless else "onscreen")
+if headless:
+    pipes = core.GraphicsPipeSelection.get_global_ptr()
+    base.pipe = pipes.make_pipe("TinyOffscreenGraphicsPipe", "p3tinydisplay")
+    base.open_main_window(type="offscreen")
+base.set_background_color(0.79, 0.84, 0.89)
 base.disable_mouse()
 base.camera.set_pos(1.5, -6, 1.6)
 base.camera.look_at(0, 0, 0.9)

@@ -31,7 +31,6 @@ class Panda:
 
     def picture(self, eye, target):
         pipe = core.GraphicsPipeSelection.get_global_ptr()
-        pipe.load_aux_modules()
         pipe = pipe.make_pipe("TinyOffscreenGraphicsPipe", "p3tinydisplay")
         engine, wanted = core.GraphicsEngine(pipe), core.FrameBufferProperties()
         wanted.set_rgba_bits(8, 8, 8, 8)
