@@ -8,7 +8,7 @@ from amble.editor.documents.animation import blend_trees, declarations
 from amble.editor.documents.animation.audition import Audition
 from amble.editor.documents.animation.conditions import read_conditions
 from amble.editor.documents.animation.graph import Graph
-from amble.editor.documents.animation.live import live_layers
+from amble.editor.documents.animation.live import live_layer
 from amble.editor.documents.animation.machine_view import OUTSIDE
 from amble.editor.documents.kinds import CONTROLLER
 from tests.editor.animation.studio import mannequin, rich_controller
@@ -130,6 +130,6 @@ def test_live_layers_report_a_fade_and_a_weight():
     animator.set("turn", [0.0, 0.25])
     animator.crossfade("Air/Jump", 0.4, where=1)
     animator.step(0.1)
-    base, hurt = live_layers(animator, 1, controller)
+    base, hurt = (live_layer(animator, 1, layer) for layer in controller.layers)
     assert (base.state, base.next_state, base.fade) == ("Move", "Air/Jump", pytest.approx(0.25))
     assert (hurt.name, hurt.weight) == ("Hurt", 0.25)

@@ -65,7 +65,16 @@ def graph_commands(graph, r):
         lambda: declarations.remove_layer(graph, layer()),
         lambda: declarations.move_layer(graph, layer(), layer()),
         lambda: declarations.set_layer(graph, "name", r.choice(NAMES)),
-        lambda: declarations.set_mask_weight(graph, "head", r.random(), branch=r.random() < 0.5),
+        lambda: declarations.set_mask_weight(
+            graph,
+            mannequin().skeleton,
+            r.randrange(9),
+            r.choice([0, 0.5, 1]),
+            branch=r.random() < 0.5,
+        ),
+        lambda: graph.add_tree(point(), r.choice(list(blend_trees.NAMES)), "Walk"),
+        lambda: (graph.select([box(), box()]), graph.copy()),
+        graph.paste,
     ]
 
 

@@ -27,6 +27,9 @@ class Audition:
         self._pose: Memo[Pose] = Memo()
         self._shown: tuple[Animator, float] | None = None
 
+    def seek(self, time: float) -> None:
+        self.time, self.playing = time, False
+
     def value(self, controller: Controller, parameter: str) -> float:
         defaults = (each.default for each in controller.parameters if each.name == parameter)
         return self.values.get(parameter, float(next(defaults, 0.0)))
@@ -68,9 +71,9 @@ class Audition:
 
 
 def _alone(graph: Graph) -> list[Layer]:
-    """The selected state in its layer, over the default state of the first."""
+    """The selected state or its open tree, in its layer, over the first layer's default state."""
     layer, first = graph.controller.layers[graph.layer], graph.controller.layers[0]
-    motion, state = graph.motion_of(graph.state_path), graph.state or State("")
+    motion, state = graph.blend_tree or graph.motion_of(graph.state_path), graph.state or State("")
     own = Layer("Top", states=[replace(state, name=_STATE, motion=motion, root_motion=None)])
     own.mask, own.additive = layer.mask, layer.additive
     own.reference, own.reference_time = layer.reference, layer.reference_time

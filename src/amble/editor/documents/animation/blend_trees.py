@@ -72,6 +72,29 @@ def children(tree: BlendTree) -> list[Child]:
     return list(tree.children.items())
 
 
+def parameters_of(tree: Blend1D | Blend2D) -> tuple[str, ...]:
+    return (tree.parameter,) if isinstance(tree, Blend1D) else (tree.x, tree.y)
+
+
+def ranges(motion: Motion | None) -> dict[str, tuple[float, float]]:
+    """The parameters that a motion reads, and the values between which they matter."""
+    if isinstance(motion, Match):
+        return dict.fromkeys(motion.velocity, (-4.0, 4.0))
+    found: dict[str, list[float]] = {}
+    waiting = [motion]
+    for each in waiting:
+        if (tree := tree_at(each, ())) is None:
+            continue
+        for place, child in children(tree):
+            waiting.append(child)
+            if isinstance(tree, BlendDirect):
+                found.setdefault(str(place), []).extend((0.0, 1.0))
+            else:
+                for name, value in zip(parameters_of(tree), np.ravel(place).tolist(), strict=True):
+                    found.setdefault(name, []).append(value)
+    return {name: (min(each), max(*each, min(each) + 0.1)) for name, each in found.items()}
+
+
 def with_children(tree: BlendTree, given: Sequence[Child]) -> BlendTree:
     placed = dict(given)
     if len(placed) < len(given):
@@ -111,7 +134,7 @@ def tree_at(motion: Motion | None, trail: Sequence[int]) -> BlendTree | None:
     return tree_at(rest[0][1], trail[1:]) if rest else None
 
 
-def with_tree_at(motion: Motion, trail: Sequence[int], new: BlendTree) -> Motion:
+def with_tree_at(motion: Motion, trail: Sequence[int], new: Motion) -> Motion:
     if trail and (tree := tree_at(motion, ())):
         listed = children(tree)
         place, child = listed[trail[0]]

@@ -17,9 +17,9 @@ class Clock:
     def frame(self) -> int:
         return round(self.time * self.rate)
 
-    def seek(self, time: float) -> None:
-        """Stop, at the nearest frame."""
-        self.time, self.playing = self.snapped(max(time, 0.0)), False
+    def seek(self, time: float, *, snap: bool = True) -> None:
+        """Stop at a time, or at the frame nearest to it."""
+        self.time, self.playing = max(self.snapped(time) if snap else time, 0.0), False
 
     def toggle(self) -> None:
         if self.playing:

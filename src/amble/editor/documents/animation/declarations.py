@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from amble.assets import Mask
+from amble.assets import Mask, Skeleton
 from amble.controller import Controller, Layer, Parameter
 from amble.editor.documents.animation.blend_trees import with_parameter_renamed
 from amble.editor.documents.animation.conditions import read_conditions
@@ -12,6 +12,10 @@ from amble.editor.documents.names import caption, unused
 from amble.errors import InvalidValueError
 
 ParameterType: TypeAlias = Literal["float", "int", "bool", "trigger"]
+
+
+def names_of(controller: Controller, kind: ParameterType) -> list[str]:
+    return [each.name for each in controller.parameters if each.type == kind]
 
 
 def add_parameter(graph: Graph, kind: ParameterType) -> None:
@@ -103,13 +107,14 @@ def set_layer(graph: Graph, field: str, value: object) -> None:
         setattr(layer, field, value)
 
 
-def set_mask_weight(graph: Graph, joint: str, weight: float | None, *, branch: bool) -> None:
-    """Weigh a joint, or with `branch` all below it too. None lets it follow its branch again."""
-    mask = graph.controller.layers[graph.layer].mask or Mask()
-    joints, branches = (
-        {name: each for name, each in weights.items() if name != joint}
-        for weights in (mask.joints, mask.branches)
-    )
-    if weight is not None:
-        (branches if branch else joints)[joint] = weight
+def set_mask_weight(
+    graph: Graph, rig: Skeleton, joint: int, weight: float, *, branch: bool
+) -> None:
+    """Weigh a joint, or with `branch` all below it too. The mask lists no more than it has to."""
+    mask, name = graph.controller.layers[graph.layer].mask or Mask(), rig.names[joint]
+    covered = {rig.names[each] for each in rig.subtree(joint)} if branch else set()
+    joints = {k: v for k, v in mask.joints.items() if k != name and k not in covered}
+    branches = {k: v for k, v in mask.branches.items() if k not in covered}
+    if abs(Mask(joints, branches).weights(rig)[joint] - weight) > 1e-6:
+        (branches if branch else joints)[name] = weight
     set_layer(graph, "mask", Mask(joints, branches))

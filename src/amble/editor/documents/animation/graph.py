@@ -1,9 +1,7 @@
 """The Animator Graph: which part of a controller is open, and the commands on its machines."""
 
-import copy
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
 from amble.controller import Controller, ControllerError, State, StateMachine
 from amble.controller.compiler import compile_controller
@@ -13,7 +11,6 @@ from amble.controller.motions import Motion
 from amble.editor.documents.animation import blend_trees
 from amble.editor.documents.animation.blend_trees import BlendTree
 from amble.editor.documents.animation.machine_view import (
-    GRID,
     OUTSIDE,
     PORTS,
     Address,
@@ -24,7 +21,7 @@ from amble.editor.documents.animation.machine_view import (
     relative,
     snapped,
 )
-from amble.editor.documents.animation.renaming import rename_members
+from amble.editor.documents.animation.renaming import excerpt, insert, rename_members
 from amble.editor.documents.document import Document
 from amble.editor.documents.memo import Memo
 from amble.editor.documents.names import caption, unused
@@ -45,6 +42,7 @@ class Graph:
         self.transition: Address | None = None
         self.trail: list[int] | None = None
         """While the selected state's blend tree is open: the children that lead to the subtree."""
+        self.copied: StateMachine | None = None
         self._tree: Memo[Tree] = Memo()
         self._faults: Memo[tuple[list[str], list[str]]] = Memo()
 
@@ -128,6 +126,11 @@ class Graph:
             self.boxes, self.transition, self.trail = [box], None, []
             self.settle()
 
+    def enter_child(self, place: int) -> None:
+        """Open a child of the open blend tree, if it is a tree too."""
+        if blend_trees.tree_at(self.blend_tree, [place]) is not None:
+            self.trail = [*(self.trail or ()), place]
+
     @contextmanager
     def _edit(self, label: str) -> Iterator[tuple[Tree, StateMachine]]:
         with self.workspace.edit(self.document, label) as controller:
@@ -142,17 +145,27 @@ class Graph:
         return Tree(layer)
 
     @contextmanager
-    def _rearrange(self, label: str) -> Iterator[tuple[Tree, StateMachine]]:
+    def _rearrange(self, label: str) -> Iterator[tuple[Controller, StateMachine]]:
         """An edit after which the default, and boxes that had no saved place, stay as they were."""
-        with self._edit(label) as (tree, machine):
+        with self.workspace.edit(self.document, label) as controller:
+            tree = self._own_tree(controller)
+            machine = tree.machines[self.machine]
             machine.positions = {k: box.position for k, box in tree.boxes(self.machine).items()}
             default = default_of(machine)
-            yield tree, machine
+            yield controller, machine
             if default in members(machine) and default_of(machine) != default:
                 machine.default = default
 
     def add_state(self, position: Point, motion: Motion | None = None) -> None:
-        with self._rearrange("Add state") as (_, machine):
+        self._add_state(position, lambda _: motion)
+
+    def add_tree(self, position: Point, kind: type, clip: str | None) -> None:
+        """Add a state with a new tree or match, and the parameters that it needs."""
+        self._add_state(position, lambda c: blend_trees.new_motion(kind, c, clip))
+
+    def _add_state(self, position: Point, make: Callable[[Controller], Motion | None]) -> None:
+        with self._rearrange("Add state") as (controller, machine):
+            motion = make(controller)
             name = blend_trees.title(motion).replace("/", "-") or "New State"
             name = unused(name, (*members(machine), *PORTS, OUTSIDE))
             machine.add_state(name, motion)
@@ -170,18 +183,21 @@ class Graph:
         with self._rearrange("Move states") as (_, machine):
             machine.positions |= {name: snapped(each) for name, each in positions.items()}
 
+    def copy(self) -> None:
+        """Keep the selected states and machines, with the transitions among them."""
+        self.copied = excerpt(self.tree, self.machine, self.boxes)
+
+    def paste(self) -> None:
+        if self.copied is not None:
+            self._insert("Paste states", self.copied)
+
     def duplicate(self) -> None:
-        copies = []
-        with self._rearrange("Duplicate states") as (_, machine):
-            lists: tuple[list[Any], ...] = (machine.states, machine.machines)
-            for listed in lists:
-                for each in [copy.deepcopy(each) for each in listed if each.name in self.boxes]:
-                    x, y = machine.positions[each.name]
-                    each.name = unused(each.name, members(machine))
-                    machine.positions[each.name] = x + 2 * GRID, y + 3 * GRID
-                    listed.append(each)
-                    copies.append(each.name)
-        self.select(copies)
+        self._insert("Duplicate states", excerpt(self.tree, self.machine, self.boxes))
+
+    def _insert(self, label: str, part: StateMachine) -> None:
+        with self._rearrange(label) as (_, machine):
+            names = insert(part, machine)
+        self.select(names)
 
     def make_default(self, box: str) -> None:
         with self._edit("Set default state") as (_, machine):
@@ -241,6 +257,18 @@ class Graph:
         """Give the selected state a new tree or match, with the parameters that it needs."""
         self._change_motion(lambda controller: blend_trees.new_motion(kind, controller, clip))
 
+    def make_child(self, place: int, kind: type, clip: str | None) -> None:
+        """The same for a child of the open blend tree."""
+
+        def make(controller: Controller) -> Motion:
+            new, old = (
+                blend_trees.new_motion(kind, controller, clip),
+                self.motion_of(self.state_path),
+            )
+            return blend_trees.with_tree_at(old or "", [*(self.trail or ()), place], new)
+
+        self._change_motion(make)
+
     def _change_motion(self, make: Callable[[Controller], Motion | None]) -> None:
         with self.workspace.edit(self.document, "Set motion") as controller:
             layer, motion = controller.layers[self.layer], make(controller)
@@ -266,3 +294,6 @@ class Graph:
         with self._edit("Reorder transitions") as (tree, _):
             rules = tree.machines[first.machine].transitions
             rules[first.place], rules[second.place] = rules[second.place], rules[first.place]
+        self.transition = {first: second, second: first}.get(
+            self.transition or Address("", -1), self.transition
+        )

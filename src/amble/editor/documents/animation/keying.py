@@ -81,6 +81,7 @@ class Keying(Sheet[Keyframes]):
     def _list_rows(self) -> list[Row]:
         rig, paths = self.model.skeleton, self.keyframes.curves
         rows = [Row(lane, caption(lane), "cues", (lane,)) for lane in MOMENTS]
+        rows += [Row("all", "All keys", "group", tuple(paths))] if paths else []
         split = [(path, *path.split(":", 1)) for path in paths]
         joints = dict.fromkeys(target for _, channel, target in split if channel in CHANNELS)
         for joint in sorted(joints, key=lambda name: rig.index(name) if name in rig else len(rig)):

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from amble.controller import Controller
+from amble.controller import Layer
+from amble.editor.documents.animation.machine_view import Tree
 from amble.runtime import Animator
 
 
@@ -13,30 +14,27 @@ class LiveLayer(NamedTuple):
     state: str
     time: float
     """Normalised."""
+    progress: float
+    """How far through a cycle, from 0 to 1."""
     next_state: str
     """Empty unless there is a fade."""
     next_time: float
     fade: float
 
 
-def live_layers(animator: Animator, row: int, controller: Controller) -> list[LiveLayer]:
-    """One character's layers. `controller` is what its animator was made from."""
-    layers = []
-    for place, layer in enumerate(controller.layers):
-        status, weight = animator.status(place), layer.weight
-        following = int(status.next_index[row])
-        layers.append(
-            LiveLayer(
-                layer.name,
-                min(max(float(animator.get(weight)[row]), 0), 1)
-                if isinstance(weight, str)
-                else weight,
-                weight if isinstance(weight, str) else None,
-                status.names[status.state_index[row]],
-                float(status.time[row]),
-                status.names[following] if following >= 0 else "",
-                float(status.next_time[row]),
-                float(status.fade[row]),
-            )
-        )
-    return layers
+def live_layer(animator: Animator, row: int, layer: Layer) -> LiveLayer:
+    """One character in a layer of the controller that its animator was made from."""
+    status, weight = animator.status(layer.name), layer.weight
+    state, time = status.names[status.state_index[row]], float(status.time[row])
+    following, described = int(status.next_index[row]), Tree(layer).states.get(state)
+    return LiveLayer(
+        layer.name,
+        min(max(float(animator.get(weight)[row]), 0), 1) if isinstance(weight, str) else weight,
+        weight if isinstance(weight, str) else None,
+        state,
+        time,
+        time % 1 if described is None or described.loop else min(time, 1),
+        status.names[following] if following >= 0 else "",
+        float(status.next_time[row]),
+        float(status.fade[row]),
+    )

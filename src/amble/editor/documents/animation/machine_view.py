@@ -14,7 +14,7 @@ OUTSIDE = ".."
 """The box that stands for all that lies outside a nested machine."""
 
 GRID = 20.0
-_COLUMN, _ROW = 220.0, 100.0
+_COLUMN, _ROW = 220.0, 140.0
 
 
 class Box(NamedTuple):
@@ -67,13 +67,13 @@ class Tree:
         columns = max(2, round(len(names) ** 0.5))
         boxes = [
             Box(ENTRY, "port", (-_COLUMN, 0.0)),
-            Box(ANY, "port", (-_COLUMN, _ROW)),
-            Box(EXIT, "port", (columns * _COLUMN, 0.0)),
-            *[Box(OUTSIDE, "outside", (-_COLUMN, 2 * _ROW))] * bool(path),
+            Box(ANY, "port", (-_COLUMN, -_ROW)),
+            Box(EXIT, "port", ((columns - 1) * _COLUMN, max(1, -(-len(names) // columns)) * _ROW)),
+            *[Box(OUTSIDE, "outside", (-_COLUMN, _ROW))] * bool(path),
         ]
         for place, name in enumerate(names):
             row, column = divmod(place, columns)
-            position = column * _COLUMN, row * _ROW + column % 2 * 2 * GRID
+            position = column * _COLUMN, row * _ROW - column % 2 * 4 * GRID
             boxes.append(Box(name, "state" if place < len(machine.states) else "machine", position))
         saved = machine.positions
         return {box.name: box._replace(position=saved.get(box.name, box.position)) for box in boxes}

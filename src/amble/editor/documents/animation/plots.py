@@ -47,6 +47,11 @@ class Plot:
         """(C,)"""
         return np.array(self.key_values[self._places[key]])
 
+    def distance(self, time: float, value: float) -> float:
+        """From a point to the nearest component, up or down."""
+        times, values = self.line
+        return min(abs(float(np.interp(time, times, each)) - value) for each in values.T)
+
     def sides(self, key: Key) -> list[Side]:
         """The tangents of a key that shape the curve."""
         keys, place = self.curve.keys, self._places[key]

@@ -1,9 +1,9 @@
 """Looking at one model: any of its clips, its morphs, its humanoid map, and a retarget onto it."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from amble.assets import Clip, Model, Pose
 from amble.editor.documents.animation.clock import Clock
@@ -72,24 +72,49 @@ class Preview:
         self.dual_quaternion = False
         self.source: Rig | None = None
         self.source_clip: str | None = None
-        self.plant_feet = True
+        self.plant_feet = self.in_place = True
+        self.rest = rig.model.pose()
         self._retargeted: Memo[Clip | str] = Memo()
+        self._pose: Memo[Pose] = Memo()
+        self._pair: Memo[tuple[Pose, Pose]] = Memo()
 
-    @property
-    def duration(self) -> float:
-        return 0.0 if self.clip is None else self.rig.model.clips[self.clip].duration
+    def duration(self, *, retargeting: bool) -> float:
+        rig, clip = (self.source, self.source_clip) if retargeting else (self.rig, self.clip)
+        return 0.0 if rig is None or clip is None else rig.model.clips[clip].duration
+
+    def play(self, clip: str | None) -> None:
+        self.clip, self.clock.time, self.clock.playing = clip, 0.0, clip is not None
 
     def pose(self) -> Pose:
-        pose = self.rig.model.pose(self.clip, self.clock.time)
-        morphs = pose.morphs.copy()
-        morphs[list(self.morphs)] = list(self.morphs.values())
-        return replace(pose, morphs=morphs)
+        """It is the same object until something changes."""
 
-    def take_from(self, source: Rig) -> None:
-        """Choose the model whose clips are retargeted."""
+        def posed() -> Pose:
+            pose = self.rig.model.pose(self.clip, self.clock.time)
+            pose.morphs[list(self.morphs)] = list(self.morphs.values())
+            return pose
+
+        return self._pose.get((self.clip, self.clock.time, dict(self.morphs)), posed)
+
+    def take_from(self, source: Rig, clip: str | None = None) -> None:
+        """Choose the clip that is retargeted."""
         if not source.model.clips:
             raise InvalidValueError(f"{source.path} has no clips to retarget")
-        self.source, self.source_clip = source, source.model.clips.names[0]
+        self.source, self.source_clip = source, clip or source.model.clips.names[0]
+        self.clock.time, self.clock.playing = 0.0, True
+
+    def pair(self) -> tuple[Pose, Pose]:
+        """The source's pose and this model's, which stays at rest if the retarget fails."""
+        assert self.source is not None
+        source, clip, time = self.source, self.retargeted(), self.clock.time
+
+        def posed() -> tuple[Pose, Pose]:
+            theirs = source.model.pose(self.source_clip, time)
+            ours = self.rig.model.pose(None if isinstance(clip, str) else clip, time)
+            if self.in_place:
+                return _centred(theirs, source), _centred(ours, self.rig)
+            return theirs, ours
+
+        return self._pair.get((source, self.source_clip, clip, time, self.in_place), posed)
 
     def retargeted(self) -> Clip | str:
         """The source's clip on this model, or why there is none."""
@@ -126,3 +151,12 @@ def save_clip(model: Model, clip: Clip, file: Path) -> None:
     morphs = any(curve.channel == "morph" for curve in clip.curves)
     carrier = model if morphs else Model(model.skeleton, name=clip.name)
     save(carrier.replace(clips=[clip]), file)
+
+
+def _centred(pose: Pose, rig: Rig) -> Pose:
+    """The pose moved over the ground, so that the hips are above the origin."""
+    hips = rig.model.skeleton.index(rig.bones["hips"]) if "hips" in rig.bones else 0
+    shift = pose.positions[hips] * np.array((1, 0, 1), np.float32)
+    pose.positions[:] -= shift
+    pose.palette[:, :, 3] -= shift
+    return pose

@@ -1,11 +1,20 @@
-"""Renaming and removing states and machines, with all that refers to them."""
+"""Renaming, removing and copying states and machines, with all that refers to them."""
 
-from collections.abc import Callable, Mapping
+import copy
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from amble.controller import Controller, Transition
+from amble.controller import Controller, Layer, StateMachine, Transition
 from amble.controller.graph import inside
-from amble.editor.documents.animation.machine_view import PORTS, Tree, relative
+from amble.editor.documents.animation.machine_view import (
+    GRID,
+    OUTSIDE,
+    PORTS,
+    Tree,
+    members,
+    relative,
+)
+from amble.editor.documents.names import unused
 
 Renaming = Callable[[str], str | None]
 
@@ -58,3 +67,37 @@ def _rename_in(tree: Tree, path: str, names: Mapping[str, str | None]) -> None:
         for each in listed:
             each.name = names.get(each.name, each.name)
         listed[:] = [each for each in listed if each.name is not None]
+
+
+def excerpt(tree: Tree, path: str, names: Collection[str]) -> StateMachine:
+    """Some members of a machine, with their places and the transitions among them."""
+    machine, part = tree.machines[path], StateMachine("")
+    part.states = [each for each in machine.states if each.name in names]
+    part.machines = [each for each in machine.machines if each.name in names]
+    own = members(part)
+    part.positions = {name: box.position for name, box in tree.boxes(path).items() if name in own}
+    part.transitions = [
+        rule
+        for rule in machine.transitions
+        if all(end.partition("/")[0] in own for end in (rule.source, rule.target))
+    ]
+    return part
+
+
+def insert(part: StateMachine, machine: StateMachine) -> list[str]:
+    """Add a copy of an excerpt, under free names and in a free place. It gives those names."""
+    layer = Layer("", None, *copy.deepcopy((part.states, part.machines, part.transitions)))
+    layer.positions = dict(part.positions)
+    taken, names = {*members(machine), *PORTS, OUTSIDE}, {}
+    for name in members(part):
+        names[name] = unused(name, taken | set(members(part)) if name in taken else taken)
+        taken.add(names[name])
+    rename_members(Controller(), Tree(layer), "", names)
+    places = {name: layer.positions[name] for name in names.values()}
+    while set(places.values()) & set(machine.positions.values()):
+        places = {name: (x + 2 * GRID, y + 3 * GRID) for name, (x, y) in places.items()}
+    machine.states += layer.states
+    machine.machines += layer.machines
+    machine.transitions += layer.transitions
+    machine.positions |= places
+    return list(places)

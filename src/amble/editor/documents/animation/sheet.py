@@ -115,7 +115,7 @@ class Sheet(ABC, Generic[Value]):
         times = (time_of(item) for lane in self.lanes.values() for item in lane)
         ahead = [time for time in times if (time - self.clock.time) * direction > 1e-6]
         if ahead:
-            self.clock.time, self.clock.playing = (min if direction > 0 else max)(ahead), False
+            self.clock.seek((min if direction > 0 else max)(ahead), snap=False)
 
     def _put(self, label: str, value: Value, old: Iterable[Pick], new: Iterable[Pick]) -> None:
         """Swap items of `value` for others, which are selected. A key replaces any under it."""
@@ -176,10 +176,12 @@ class Sheet(ABC, Generic[Value]):
         ordered = sorted(picks, key=repr)
         self._put(label, value, picks, [Pick(pick.lane, change(pick)) for pick in ordered])
 
-    def shift(self, seconds: float, change: Callable[[Pick], Item] | None = None) -> None:
-        """Move what was grabbed by whole frames, as far as the start allows."""
+    def shift(
+        self, seconds: float, change: Callable[[Pick], Item] | None = None, *, snap: bool = True
+    ) -> None:
+        """Move what was grabbed, by whole frames if `snap`, as far as the start allows."""
         earliest = min((time_of(pick.item) for pick in self._grabbed[1]), default=0.0)
-        seconds = max(self.clock.snapped(seconds), -earliest)
+        seconds = max(self.clock.snapped(seconds) if snap else seconds, -earliest)
 
         def moved(pick: Pick) -> Item:
             time = time_of(pick.item) + seconds

@@ -1,0 +1,127 @@
+"""Where the animation windows meet the project's files and the open scene's actors."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from amble.assets import Model, Skeleton
+from amble.editor.documents.document import Document, Kind, Value
+from amble.editor.documents.names import file_stem
+from amble.editor.documents.session import Session, is_model
+from amble.errors import AmbleError, InvalidValueError
+from amble.scene import Actor, Animation
+
+
+def paths_of(session: Session, kind: Kind[Any]) -> list[str]:
+    """The project's files of one kind, saved or not."""
+    opened = (path for path, each in session.workspace.documents.items() if each.kind is kind)
+    return sorted({*opened, *(path for path in session.files if path.endswith(kind.suffix))})
+
+
+def model_paths(session: Session) -> list[str]:
+    return [path for path in session.files if is_model(path)]
+
+
+def stem_of(path: str) -> str:
+    """Such as "walk", for "assets/walk.keys.json"."""
+    return Path(path).name.partition(".")[0]
+
+
+def create(session: Session, kind: Kind[Value], stem: str, value: Value) -> Document[Value]:
+    """Open a new document, as a step that can be undone. `stem` is its path without the suffix."""
+    document = session.workspace.new(kind, stem + kind.suffix, value)
+    session.workspace.change(f"New {kind.name}", {document: value})
+    return document
+
+
+def ask_name(
+    session: Session, kind: Kind[Any], name: str, then: Callable[[str, str], object]
+) -> None:
+    """Ask what to call a new document. `then` gets that name, and the stem of its file."""
+
+    def named(given: str) -> None:
+        if not (given := given.strip().removesuffix(kind.suffix)):
+            raise InvalidValueError("it needs a name")
+        then(given, file_stem(given))
+
+    session.notices.prompt(f"Name the new {kind.name}", name, named)
+
+
+def actor_in(session: Session, actor: str | None) -> Actor | None:
+    layout = session.layout
+    return layout[actor] if actor is not None and actor in layout.index else None
+
+
+def model_of(session: Session, actor: Actor) -> Model | None:
+    """A skinned actor's model with its libraries' clips, even while its controller has faults."""
+    if (mesh := actor.skinned_mesh) is None:
+        return None
+    project, importer = session.project, session.project.importer()
+    try:
+        asset = project.asset(mesh.asset or mesh.source, importer)
+        names = actor.animation.libraries if actor.animation else ()
+        return asset.with_libraries(mesh.scene, tuple(project.asset(n, importer) for n in names))
+    except AmbleError:
+        return None
+
+
+def controller_of(actor: Actor | None) -> str | None:
+    return actor.animation.controller if actor and actor.animation else None
+
+
+class Casting(NamedTuple):
+    """Who a controller is shown on."""
+
+    actor: str | None
+    """One that runs it."""
+    model: Model | None
+
+
+def casting(session: Session, controller: str, chosen: str | None) -> Casting:
+    """The model is the `chosen` one, or else the likeliest in the scene or in the project."""
+    selected = actor_in(session, session.selection.actor)
+    skinned = [each for each in (selected, *session.layout.actors) if each and each.skinned_mesh]
+    user = next((each for each in skinned if controller_of(each) == controller), None)
+    actor = user.id if user else None
+    if chosen is None and skinned:
+        return Casting(actor, model_of(session, user or skinned[0]))
+    for path in model_paths(session) if chosen is None else [chosen]:
+        with suppress(AmbleError):
+            if (model := session.model(path)).clips or chosen:
+                return Casting(actor, model)
+    return Casting(actor, None)
+
+
+def roots_of(rig: Skeleton) -> list[str]:
+    return [name for name, parent in zip(rig.names, rig.parents, strict=True) if parent < 0]
+
+
+def assign_controller(session: Session, actor: Actor, path: str) -> None:
+    plays = replace(actor.animation or Animation(), controller=path, clip=None, default_clip=False)
+    if path != controller_of(actor):
+        plays = replace(plays, parameters={})
+    with session.editing("Assign controller") as scene:
+        scene.update(actor.id, animation=plays)
+
+
+def export_clip(
+    session: Session, name: str, write: Callable[[Path], object], actor: Actor | None
+) -> None:
+    """Write a clip's file among the assets. A skinned `actor` can then play it."""
+    path = f"assets/clips/{file_stem(name)}.glb"
+
+    def written(file: Path) -> None:
+        write(file)
+        key = session.project.import_model(path).id
+        session.follow_disk()
+        if (now := actor_in(session, actor and actor.id)) and now.skinned_mesh is not None:
+            plays = now.animation or Animation()
+            if not {path, key} & set(plays.libraries):
+                with session.editing("Add clip library") as scene:
+                    libraries = (*plays.libraries, path)
+                    scene.update(now.id, animation=replace(plays, libraries=libraries))
+
+    session.workspace.export(path, written)

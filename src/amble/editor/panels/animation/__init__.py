@@ -1,0 +1,1 @@
+"""The Animation, Animator Graph, Animator, Sequencer and Preview windows."""

@@ -1,0 +1,244 @@
+"""The Preview window: one model's clips and morphs, its humanoid map, and retargets onto it."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from imgui_bundle import imgui
+
+from amble.assets import Model
+from amble.editor.documents.animation import project_files as files
+from amble.editor.documents.animation.preview import Preview, Rig
+from amble.editor.documents.document import Document
+from amble.editor.documents.kinds import TABLE
+from amble.editor.documents.memo import Memo
+from amble.editor.documents.session import OpenModel, Session
+from amble.editor.panels import overlays, theme, widgets
+from amble.editor.panels.animation import controls
+from amble.editor.panels.animation.humanoid import HumanoidEditor
+from amble.editor.panels.animation.model_view import ModelView, extent
+from amble.editor.panels.panel import Command, Panel, Verb
+from amble.editor.panels.screen import Screen
+from amble.editor.panels.theme import icons
+from amble.errors import FormatError
+from amble.render import Placed
+
+CLIPS, HUMANOID, RETARGET = TABS = "Clips", "Humanoid", "Retarget"
+_SIDEBAR = 268.0
+
+
+class PreviewPanel(Panel):
+    title, icon, area, padded = "Preview", icons.ICON_FA_PERSON, "centre", False
+
+    def __init__(self, session: Session, screen: Screen) -> None:
+        super().__init__(session, screen)
+        self.preview: Preview | None = None
+        self.tab, self.shows_skeleton = CLIPS, False
+        self._wanted: str | None = None
+        self._view, self._humanoid = ModelView(screen), HumanoidEditor()
+        self._search, self._files = "", session.files
+        self._pair: Memo[tuple[float, float, float]] = Memo()
+
+    def open(self, subject: Document[Any] | OpenModel) -> bool:
+        if isinstance(subject, OpenModel):
+            self._show(subject.path)
+            if subject.clip is not None and self.preview is not None:
+                self.preview.play(subject.clip)
+                self._wanted = CLIPS
+            return True
+        if subject.kind is not TABLE:
+            return False
+        stem = subject.path.removesuffix(TABLE.suffix)
+        owners = [
+            each for each in files.model_paths(self.session) if each.rpartition(".")[0] == stem
+        ]
+        if not owners:
+            raise FormatError(f"{subject.path}: no model beside it has the same name")
+        self._show(owners[0])
+        self._wanted = HUMANOID
+        return True
+
+    def _rig(self, path: str) -> Rig:
+        return Rig(self.session.workspace, path, self.session.model(path))
+
+    def _show(self, path: str) -> None:
+        model, old = self.session.model(path), self.preview
+        if old is None or old.rig.model is not model:
+            self.preview, self._humanoid.picking = Preview(self._rig(path)), None
+
+    def _show_selection(self) -> None:
+        session = self.session
+        actor = files.actor_in(session, session.selection.actor)
+        if (mesh := actor and actor.skinned_mesh) is not None:
+            self._show(session.project.asset(mesh.asset or mesh.source).manifest.source)
+
+    def commands(self) -> Iterator[Command]:
+        def show(tab: str) -> None:
+            self._show_selection()
+            self._wanted = tab
+            self.session.show(self.title)
+
+        for tab, name in zip(TABS, ("Clips", "Humanoid Map", "Retarget"), strict=True):
+            yield Command(f"View/Animation/Model's {name}", partial(show, tab))
+
+    def verbs(self) -> dict[Verb, Callable[[], object]]:
+        return {"Frame": self._view.frame}
+
+    def draw(self) -> None:
+        if self._files is not self.session.files:
+            self._files = self.session.files
+            if self.preview is not None and self.preview.rig.path in self._files:
+                self._show(self.preview.rig.path)
+        with controls.toolbar():
+            self._draw_toolbar(self.preview)
+        if (preview := self.preview) is None:
+            widgets.hint("Choose a model above, or double-click one in Assets.")
+            return
+        with controls.child("sidebar", (_SIDEBAR, 0)):
+            if imgui.begin_tab_bar("tabs"):
+                wanted, self._wanted = self._wanted, None
+                for tab in TABS:
+                    flags = imgui.TabItemFlags_.set_selected * (tab == wanted)
+                    if imgui.begin_tab_item(tab, None, flags)[0]:
+                        self.tab = tab
+                        imgui.end_tab_item()
+                imgui.end_tab_bar()
+            if self.tab == HUMANOID:
+                self._humanoid.draw_list(preview.rig)
+            else:
+                (self._draw_clips if self.tab == CLIPS else self._draw_retarget)(preview)
+        imgui.same_line(0, 0)
+        if self.tab == RETARGET and preview.source is not None:
+            self._draw_pair(preview, preview.source)
+        else:
+            self._draw_model(preview)
+
+    def _draw_toolbar(self, preview: Preview | None) -> None:
+        imgui.set_next_item_width(_SIDEBAR - 12)
+        shown = preview.rig.path if preview else "Choose a model"
+        if (path := widgets.choice("##Model", shown, files.model_paths(self.session))) is not None:
+            self._show(path)
+        if preview is None:
+            return
+        clock, duration = preview.clock, preview.duration(retargeting=self.tab == RETARGET)
+        imgui.same_line()
+        with widgets.disabled(not duration or self.tab == HUMANOID):
+            if controls.play_button(clock.playing, "Play the clip"):
+                clock.toggle()
+            imgui.same_line()
+            controls.leave_room(1)
+            form, seek = f"%.2f of {duration:.2f} s", partial(clock.seek, snap=False)
+            controls.slider("##Time", clock.time, seek, (0, duration), form)
+        imgui.same_line(0, 3)
+        if widgets.tool(icons.ICON_FA_BONE, "Show the skeleton", on=self.shows_skeleton):
+            self.shows_skeleton = not self.shows_skeleton
+        if self.tab != HUMANOID and duration:
+            clock.advance(min(imgui.get_io().delta_time, 0.1), duration)
+            self.screen.animating |= clock.playing
+
+    def _draw_clips(self, preview: Preview) -> None:
+        model = preview.rig.model
+        changed, on = imgui.checkbox("Dual-quaternion skinning", preview.dual_quaternion)
+        widgets.tooltip("Twisted limbs keep their volume")
+        preview.dual_quaternion = on if changed else preview.dual_quaternion
+        if len(model.clips) > 12:
+            self._search = widgets.search_box(self._search, "Search clips")
+        search = self._search.casefold() if len(model.clips) > 12 else ""
+        clips = [None, *(each for each in model.clips.names if search in each.casefold())]
+        row, room = imgui.get_text_line_height_with_spacing(), imgui.get_content_region_avail().y
+        height = min(len(clips) * row + 4, room * 0.55) if model.morph_names else 0
+        with controls.child("clips", (0, height), padded=False):
+            for place in widgets.visible_rows(len(clips)):
+                name = clips[place]
+                if imgui.selectable(f"{name or 'Rest pose'}##{place}", name == preview.clip)[0]:
+                    preview.play(name)
+                if name is not None:
+                    length = f"{model.clips[name].duration:.2f} s"
+                    controls.align_right(imgui.calc_text_size(length).x + 2)
+                    widgets.label(length, theme.DIM)
+        if model.morph_names:
+            self._draw_morphs(preview)
+
+    def _draw_morphs(self, preview: Preview) -> None:
+        imgui.separator()
+        imgui.align_text_to_frame_padding()
+        widgets.heading("Morphs")
+        controls.align_right(50)
+        with widgets.disabled(not preview.morphs):
+            if imgui.button("Reset"):
+                preview.morphs = {}
+        names, weights = preview.rig.model.morph_names, preview.pose().morphs
+        with controls.child("morphs", (0, 0), padded=False):
+            for place in widgets.visible_rows(len(names)):
+                with widgets.scope(place):
+                    hold = partial(preview.morphs.__setitem__, place)
+                    controls.slider(names[place], float(weights[place]), hold)
+                    widgets.tooltip(names[place])
+
+    def _draw_model(self, preview: Preview) -> None:
+        model, mapping = preview.rig.model, self.tab == HUMANOID
+        pose = preview.rest if mapping else preview.pose()
+        sight = self._view.draw("Model view", model, pose, dual_quaternion=preview.dual_quaternion)
+        if mapping:
+            self._humanoid.draw_over(preview.rig, sight, pose)
+        elif self.shows_skeleton:
+            overlays.draw_skeleton(sight, model.skeleton, pose.positions)
+
+    def _draw_retarget(self, preview: Preview) -> None:
+        source, paths = preview.source, files.model_paths(self.session)
+        controls.pick(
+            "Source", source and source.path, paths, lambda p: preview.take_from(self._rig(p))
+        )
+        if (cargo := widgets.dropped_asset()) is not None:
+            preview.take_from(self._rig(cargo.path), cargo.clip)
+        if (source := preview.source) is None:
+            widgets.label("Choose a model or a capture to take a clip from.", theme.DIM, wrap=True)
+            return
+        clips = source.model.clips.names
+        controls.pick("Clip", preview.source_clip, clips, partial(preview.take_from, source))
+        controls.flag("Plant feet", preview.plant_feet, partial(setattr, preview, "plant_feet"))
+        controls.flag("In place", preview.in_place, partial(setattr, preview, "in_place"))
+        widgets.tooltip("Keep both in view, however far the clip travels. The saved clip travels.")
+        if isinstance(clip := preview.retargeted(), str):
+            widgets.label(clip, theme.RED, wrap=True)
+            return
+        if imgui.button("Save Clip", (-1e-6, 0)):
+            actor = files.actor_in(self.session, self.session.selection.actor)
+            model = actor and files.model_of(self.session, actor)
+            same = model is not None and model.skeleton is preview.rig.model.skeleton
+            name = f"{files.stem_of(preview.rig.path)}-{clip.name}"
+            files.export_clip(self.session, name, preview.save_retargeted, actor if same else None)
+        widgets.tooltip(
+            "Write it among the assets. The selected actor of this model can then play it."
+        )
+
+    def _draw_pair(self, preview: Preview, source: Rig) -> None:
+        """The source stands on the left, scaled to the same height."""
+        theirs, ours = source.model, preview.rig.model
+        scale, gap, floor = self._pair.get((theirs, ours), lambda: _arranged(theirs, ours))
+        their_pose, our_pose = preview.pair()
+        placed = [
+            Placed(theirs, (-gap, floor, 0.0), scale=scale, pose=their_pose),
+            Placed(ours, (gap, 0.0, 0.0), pose=our_pose, dual_quaternion=preview.dual_quaternion),
+        ]
+        sight = self._view.draw_all("Retarget view", placed)
+        for each, rig, pose in zip(
+            placed, (source, preview.rig), (their_pose, our_pose), strict=True
+        ):
+            joints = pose.positions * np.asarray(each.scale) + np.asarray(each.position)
+            if self.shows_skeleton:
+                overlays.draw_skeleton(sight, rig.model.skeleton, joints)
+            x, y, depth = sight.project(np.asarray(each.position) * (1, 0, 1)).tolist()
+            if depth > 0:
+                name = files.stem_of(rig.path)
+                with overlays.clipped(sight):
+                    overlays.draw_label((x - imgui.calc_text_size(name).x / 2, y + 26), name)
+
+
+def _arranged(theirs: Model, ours: Model) -> tuple[float, float, float]:
+    """The source's scale, how far each stands from the middle, and how far the source is raised."""
+    their_points, our_points = extent(theirs), extent(ours)
+    height = float(np.ptp(our_points[:, 1])) or 1.0
+    scale = height / (float(np.ptp(their_points[:, 1])) or height)
+    return scale, 0.45 * height, 0.0
