@@ -9,7 +9,8 @@ from tests.rigs import chain
 from tests.runtime.limbs import arm
 
 CORNERS = 0.2 * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
-TILE = amble.Model(chain(), parts=[Part("tile", 0, [Mesh(CORNERS, [(0, 1, 2), (0, 2, 3)])])])
+BOTH_SIDES = [(0, 1, 2), (0, 2, 3), (2, 1, 0), (3, 2, 0)]
+TILE = amble.Model(chain(), parts=[Part("tile", 0, [Mesh(CORNERS, BOTH_SIDES)])])
 CAMERA, SIZE = Camera.look_at((0, 0, 6), (0, 0, 0)), 96
 
 

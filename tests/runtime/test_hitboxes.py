@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 import amble
 from amble.samples import mannequin
+from tests import corpus
 from tests.rigs import X, Y, Z, chain, slide, turn
 from tests.runtime.limbs import apart, arm, directions
 
@@ -153,6 +154,23 @@ def test_culling_loses_no_hit_and_fitted_capsules_cover_the_body(clip):
     culled, whole = (hitboxes.cast(targets - ways, ways, 1.2, poses=p) for p in (None, poses))
     assert whole.hit.mean() > 0.95
     assert culled.distances.tolist() == whole.distances.tolist()
+
+
+def test_rigid_limbs_get_hitboxes_and_held_props_do_not():
+    names = amble.Hitboxes(
+        amble.Animator(amble.load(corpus.path("models/robot_expressive.glb")))
+    ).names
+    assert {"Head", "LowerLegL", "FootR"} <= {name.split("_")[0] for name in names}
+    knight = amble.Hitboxes(amble.Animator(amble.load(corpus.path("models/kaykit_knight.glb"))))
+    hand = knight.shapes[knight.names.index("hand.r")]
+    assert apart(hand.start, hand.end) + 2 * hand.radius < 0.4
+
+
+def test_a_long_batch_is_cast_in_runs(monkeypatch):
+    for module in ("shapes", "hitboxes"):
+        monkeypatch.setattr(f"amble.runtime.{module}.PAIRS_A_CALL", 9)
+    hits = sliders(4)[1].cast([(5, 0, z) for z in range(10)], -X, ignore=[-1] * 9 + [3])
+    assert hits.characters.tolist() == [0, -1, -1, 1, -1, -1, 2, -1, -1, -1]
 
 
 def test_no_rays_or_no_characters_give_no_hits():

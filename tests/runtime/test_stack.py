@@ -265,6 +265,7 @@ def test_a_users_misdeed_is_named(misdeed, cause):
         (amble.CCD(["head"], "hips", limits={"neck": amble.Hinge(X, 9, 0)}), "high"),
         (amble.FootPlacement("floor"), "a ground is"),
         (amble.FootPlacement(legs=[("upperleg.l", "foot.l")]), "hip, knee, ankle"),
+        (amble.FootPlacement(legs=[("upperleg.l", "lowerleg.l", "foot.r")]), "not a chain"),
         (amble.Jiggle(["head", "head"]), "each once"),
         (amble.Jiggle("head", damping=-1), "damping"),
         (amble.Jiggle("head", tips=[0, 1, 0]), "tips"),

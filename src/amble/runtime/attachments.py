@@ -52,7 +52,7 @@ class Attachment:
         self._animator, self._model = animator, model
         self._joint = animator.model.skeleton.index(joint)
         self._offset = rigging.unscaling(animator.model.skeleton, [self._joint])[0] @ local
-        self.visible = True
+        self._shown, self._shown_to_new = np.zeros(0, bool), True
 
     @property
     def model(self) -> Model | None:
@@ -69,7 +69,7 @@ class Attachment:
         """(N,) whose prop is drawn, as a read-only copy. Assign a bool or a mask."""
         shown = np.full(self._animator.count, self._shown_to_new)
         shown[: len(self._shown)] = self._shown[: len(shown)]
-        return read_only(shown & self._animator.alive)
+        return read_only(np.asarray(shown & self._animator.alive))
 
     @visible.setter
     def visible(self, value: ArrayLike) -> None:

@@ -20,7 +20,7 @@ from amble.runtime.guard import exclusive
 from amble.runtime.modifiers.base import bounded
 from amble.runtime.modifiers.stack import Stack, run_stage
 from amble.runtime.poses import Poses, placement_matrices
-from amble.runtime.rays import Hits, rays
+from amble.runtime.rays import PAIRS_A_CALL, Hits, rays, slices
 from amble.runtime.rows import RowNumbers, Where, select
 from amble.runtime.shapes import Box, Capsule, Shape, Solid, Sphere, cast_solids, sweep
 from amble.runtime.state import State
@@ -134,7 +134,9 @@ class Hitboxes:
         first, second, shares = self._moment(between)
         early, late = (self._balls(each, len(shares)) for each in (first, second))
         balls = _blend_balls(early, late, shares)
-        rows = np.flatnonzero(_native.near_rays(balls, batch, radii, ignored))
+        runs = slices(len(batch), PAIRS_A_CALL // max(len(balls), 1))
+        near = [_native.near_rays(balls, batch[run], radii[run], ignored[run]) for run in runs]
+        rows = np.flatnonzero(np.any(near, axis=0))
         return rows, self._blended(first, second, rows, shares[rows])
 
     def _moment(self, between: Between | None) -> tuple[State, State, Floats]:

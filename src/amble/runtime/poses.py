@@ -90,7 +90,7 @@ class Poses:
         cuts: NDArray[np.uint32],
     ) -> None:
         # Users' code runs first, so that these arrays are untouched if it raises.
-        staged = stack and stack.stage(binding, state)
+        staged = stack.stage(binding, state) if stack else None
         if self._layout is not state.native or self._binding is not binding:
             self._fit(binding, state)
         if detail is None:
@@ -102,7 +102,7 @@ class Poses:
             self._placement = {name: state[name].copy() for name in _PLACEMENT}
             if staged and self._staged:
                 staged.keep(self._staged, due)
-        self._staged, stage = staged, staged and staged.native
+        self._staged, stage = staged, staged.native if staged else None
         binding.native.evaluate(state.native, self._state.native, self._outputs, due, stage)
 
     def _derived(self, *names: str) -> Floats:
@@ -110,7 +110,7 @@ class Poses:
         missing = {name: self._allocate(name) for name in names if name not in self._arrays}
         if missing:
             rows = self._schedule.everyone() if self._schedule else None
-            stage = self._staged and self._staged.native
+            stage = self._staged.native if self._staged else None
             self._binding.native.evaluate(
                 None, self._state.native, self._bind(missing), rows, stage
             )

@@ -12,6 +12,9 @@ from amble.assets.triangles import Level, level_triangles
 from amble.errors import InvalidValueError
 from amble.support.arrays import Bools, Floats, Ints, checked
 
+PAIRS_A_CALL = 50_000_000
+"""How many pairs of a ray and a character the core tests in a fraction of a second."""
+
 
 @dataclass(frozen=True, eq=False)
 class Hits:
@@ -83,6 +86,12 @@ def rays(origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike = ma
     return batch
 
 
+def slices(count: int, most: int) -> list[slice]:
+    """At least one run of up to `most` of `count` items. Ctrl-C is heard between the runs."""
+    most = max(most, 1)
+    return [slice(first, first + most) for first in range(0, max(count, 1), most)]
+
+
 class Surface:
     """A ground that the core can ask without Python. Both of its sides are solid."""
 
@@ -93,7 +102,8 @@ class Surface:
     ) -> Hits:
         """Where rays meet it. `origins` and `directions` are (3,) or (K, 3), in world space."""
         batch = rays(origins, directions, max_distance)
-        return Hits._of(self._native.cast(batch), batch)
+        answers = [self._native.cast(batch[run]) for run in slices(len(batch), 200_000)]
+        return Hits._of(np.concatenate(answers), batch)
 
 
 class Plane(Surface):

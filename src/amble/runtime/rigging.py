@@ -12,7 +12,7 @@ from amble.errors import InvalidValueError
 from amble.geometry import compose, decompose, transform_points
 from amble.motion import humanoid
 from amble.motion.body import Body
-from amble.support.arrays import Floats, Ints
+from amble.support.arrays import Bools, Floats, Ints
 
 Joint: TypeAlias = str | int
 """A joint's name, or its place in the skeleton."""
@@ -86,6 +86,19 @@ class Stance(NamedTuple):
         return cls(compose(pose.positions, pose.rotations, tree.scales), bones)
 
 
+def _below_skinned_flesh(model: Model) -> Bools:
+    """(J,) whether a joint, or one above it, is the one that moves some skinned vertex most."""
+    found = np.zeros(len(model.skeleton) + 1, bool)
+    for part in model.parts:
+        for mesh in part.meshes:
+            if part.skin is not None and mesh.joints is not None and mesh.weights is not None:
+                slots = np.take_along_axis(mesh.joints, mesh.weights.argmax(1)[:, None], 1)
+                found[model.skins[part.skin].joints[slots]] = True
+    for joint, parent in enumerate(model.skeleton.parents.tolist()):
+        found[joint] |= found[parent]
+    return found[:-1]
+
+
 class Flesh(NamedTuple):
     """V vertices, each a weighted sum of K points that ride on joints. The heaviest comes first."""
 
@@ -105,10 +118,11 @@ class Flesh(NamedTuple):
     def of(cls, model: Model, owners: ArrayLike) -> "Flesh":
         """The vertices that one of the joints `owners` moves most.
 
-        Rigid parts count only in a model that has no skinned ones; otherwise they are props.
+        A rigid part that hangs from skinned flesh is a prop, and does not count.
         """
         pieces = [cls.rigid(np.empty(0, np.int64), np.empty((0, 3)))]
-        for part in [part for part in model.parts if part.skinned] or model.parts:
+        skinned = _below_skinned_flesh(model)
+        for part in model.parts:
             for mesh in part.meshes:
                 if part.skin is not None and mesh.joints is not None and mesh.weights is not None:
                     skin, order = model.skins[part.skin], np.argsort(-mesh.weights, 1)
@@ -117,7 +131,7 @@ class Flesh(NamedTuple):
                     slots, weights = slots[kept], np.take_along_axis(mesh.weights, order, 1)[kept]
                     points = transform_points(skin.inverse_binds[slots], mesh.positions[kept, None])
                     pieces.append(cls(skin.joints[slots], weights, points))
-                elif np.isin(part.joint, owners):
+                elif np.isin(part.joint, owners) and not skinned[part.joint]:
                     pieces.append(
                         cls.rigid(np.full(len(mesh.positions), part.joint), mesh.positions)
                     )

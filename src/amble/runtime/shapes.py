@@ -11,7 +11,7 @@ from amble import _native
 from amble.errors import InvalidValueError
 from amble.geometry import normalize, quat_between, quat_rotate
 from amble.geometry.quaternions import IDENTITY
-from amble.runtime.rays import Hits, direction, per_ray
+from amble.runtime.rays import PAIRS_A_CALL, Hits, direction, per_ray, slices
 from amble.runtime.rigging import Joint
 from amble.support.arrays import Floats, Ints, checked, number
 
@@ -115,4 +115,8 @@ def cast_solids(
 ) -> Hits:
     """Cast `batch`, from `rays`, at C groups of H solids that `matrices` (C, H, 4, 4) place."""
     placed = checked(matrices, "matrices", ("C", len(solids), 4, 4))
-    return Hits._of(_native.cast_solids(solids, placed, batch, radii, ignored), batch, radii)
+    answers = [
+        _native.cast_solids(solids, placed, batch[run], radii[run], ignored[run])
+        for run in slices(len(batch), PAIRS_A_CALL // (len(placed) + 100))
+    ]
+    return Hits._of(np.concatenate(answers), batch, radii)

@@ -7,64 +7,13 @@ use glam::{DVec3, Vec3};
 
 use super::footing::{Foot, Lock, Support, ease};
 use super::lanes::{F, Q, V};
-use super::two_bone::Limb;
+use super::leg::{Goal, Leg};
 use super::{Column, Context, Posing, Solver, everybody};
 use crate::rays::{Ground, Ray};
 use crate::simd::LANES;
 
 /// How many times the legs are solved again, to make up for what bending did to a supple sole.
 const REFITS: usize = 2;
-
-pub struct Leg {
-    pub limb: Limb,
-    /// Points around the sole, skinned as vertices are. One ray goes through each.
-    pub sole: Vec<Vec<(usize, f32, Vec3)>>,
-    /// Whether the sole partly follows the shin, and so changes shape as the leg bends.
-    pub supple: bool,
-}
-
-impl Leg {
-    fn points(&self, pose: &mut Posing) -> Vec<V> {
-        let point = |terms: &Vec<(usize, f32, Vec3)>| {
-            terms.iter().fold(V::default(), |sum, &(joint, weight, at)| {
-                sum + pose.frame(joint).point(at) * F::splat(weight)
-            })
-        };
-        self.sole.iter().map(point).collect()
-    }
-}
-
-/// Where a leg is to go.
-struct Goal {
-    ankle: V,
-    rotation: Q,
-    /// The ground's normal, with a Y of 1.
-    normal: V,
-    /// For each point of the sole, the ground that is under it; not finite where there is none.
-    grounds: Vec<V>,
-    /// What `clearance` would be if the foot were rigid.
-    wanted: F,
-    /// The hip, the ankle's height and the leg's length, as animated.
-    animated: (V, F, F),
-}
-
-impl Goal {
-    /// How far the sole's `points` are above the ground, where they are nearest.
-    fn clearance(&self, points: impl Iterator<Item = V>) -> F {
-        points.zip(&self.grounds).fold(F::splat(f32::INFINITY), |least, (point, &ground)| {
-            let gap = (point - ground).dot(self.normal);
-            gap.simd_lt(least).select(gap, least)
-        })
-    }
-
-    /// The pelvis follows the lowest foot, and sinks further if a locked one is out of reach.
-    fn highest_rise(&self) -> F {
-        let (hip, height, length) = self.animated;
-        let apart = V { y: F::ZERO, ..self.ankle - hip };
-        let tallest = (length * length - apart.dot(apart)).max(F::ZERO).sqrt();
-        (self.ankle.y - height).min(self.ankle.y + tallest - hip.y)
-    }
-}
 
 /// Columns: the locks' memory, and the easing's. Lengths are in model space.
 pub struct Feet {
@@ -190,6 +139,7 @@ impl Feet {
             grounds: Vec::new(),
             wanted: F::ZERO,
             animated: (hip.origin, foot.origin.y, length),
+            shin: self.legs[leg].loose.then(|| knee.inward(foot.origin - knee.origin)),
         };
         if self.legs[leg].supple {
             let ground = |(&point, hit): (&V, &(F, V))| V { y: hit.0 + self.floor, ..point };
@@ -230,8 +180,7 @@ impl Solver for Feet {
             pose.shift(self.pelvis, V::splat(Vec3::Y) * (rise - risen), everybody());
             risen = rise;
             for (leg, goal) in self.legs.iter().zip(&mut goals) {
-                leg.limb.reach(pose, goal.ankle, None, 0.0);
-                pose.orient(leg.limb.joints[2], goal.rotation, everybody());
+                leg.reach(pose, goal);
                 if leg.supple && refits > 0 {
                     let sunk = goal.wanted - goal.clearance(leg.points(pose).into_iter());
                     goal.ankle.y += sunk.is_finite() & sunk;

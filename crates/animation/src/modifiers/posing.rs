@@ -36,13 +36,27 @@ pub struct Frame {
 impl Frame {
     #[inline]
     pub fn vector(&self, local: Vec3) -> V {
-        let ([x, y, z], by) = (self.axes, V::splat(local));
-        x * by.x + y * by.y + z * by.z
+        self.outward(V::splat(local))
+    }
+
+    /// A vector of this frame, in model space.
+    #[inline]
+    pub fn outward(&self, local: V) -> V {
+        let [x, y, z] = self.axes;
+        x * local.x + y * local.y + z * local.z
     }
 
     #[inline]
     pub fn point(&self, local: Vec3) -> V {
         self.origin + self.vector(local)
+    }
+
+    /// A model-space vector, in this frame.
+    #[inline]
+    pub fn inward(&self, vector: V) -> V {
+        let [x, y, z] = self.axes;
+        let (yz, zx, xy) = (y.cross(z), z.cross(x), x.cross(y));
+        V { x: yz.dot(vector), y: zx.dot(vector), z: xy.dot(vector) } * (F::ONE / xy.dot(z))
     }
 
     /// 1, or -1 where the frame is mirrored.
@@ -182,9 +196,7 @@ impl<'a> Posing<'a> {
 
     /// Moves a joint by a model-space vector, in the lanes of `mask`.
     pub fn shift(&mut self, joint: usize, by: V, mask: F) {
-        let [x, y, z] = self.parent_frame(joint).axes;
-        let (yz, zx, xy) = (y.cross(z), z.cross(x), x.cross(y));
-        let local = V { x: yz.dot(by), y: zx.dot(by), z: xy.dot(by) } * (F::ONE / xy.dot(z));
+        let local = self.parent_frame(joint).inward(by);
         let (rotation, translation) = self.local(joint);
         self.set_local(joint, (rotation, (translation + local).or(mask, translation)));
     }

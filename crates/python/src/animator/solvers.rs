@@ -10,8 +10,8 @@ use crate::rig::Rig;
 type Vector = [f32; 3];
 /// The three joints, the way that the middle one bends, and what counts as straight.
 type LimbFields = ([usize; 3], Vector, f32);
-/// A limb; for each point of its sole, joints with weights and points; and whether it is supple.
-type LegFields = (LimbFields, Vec<Vec<(usize, f32, Vector)>>, bool);
+/// A limb; for each point of its sole, joints with weights and points; and two flags of `Leg`.
+type LegFields = (LimbFields, Vec<Vec<(usize, f32, Vector)>>, bool, bool);
 /// "free", "hinge" or "cone"; the rest rotation; the axis; and the two angles.
 type LimitFields = (String, [f64; 4], [f64; 3], f64, f64);
 
@@ -19,10 +19,10 @@ fn to_limb((joints, bend, straight): LimbFields) -> Limb {
     Limb { joints, bend: bend.into(), straight }
 }
 
-fn to_leg((limb, sole, supple): LegFields) -> Leg {
+fn to_leg((limb, sole, supple, loose): LegFields) -> Leg {
     let term = |&(joint, weight, point): &(usize, f32, Vector)| (joint, weight, point.into());
     let sole = sole.iter().map(|terms| terms.iter().map(term).collect()).collect();
-    Leg { limb: to_limb(limb), sole, supple }
+    Leg { limb: to_limb(limb), sole, supple, loose }
 }
 
 fn to_limit((kind, rest, axis, first, second): LimitFields) -> Limit {

@@ -42,7 +42,7 @@ class FaceTake:
 
     @classmethod
     def load(cls, path: PathLike, rate: float | None = None) -> Self:
-        """Read a CSV file. `rate` is the frames in a second of its timecode; by default, inferred."""
+        """Read a CSV file. `rate` is its timecode's frames a second; by default, inferred."""
         rate = None if rate is None else number(rate, "rate", minimum=0, above=True)
         lines = read_lines(read_bytes(path))
         try:
@@ -122,7 +122,7 @@ def _read(lines: list[str], source: str) -> tuple[list[str], list[tuple[int, str
         raise at_line(top, f"two columns stand for {twice[0]}")
     places = {key: place for place, key in enumerate(keys) if key}
     clock, count = places.pop("Timecode"), places.pop("BlendShapeCount", None)
-    width, stamps, frames = max(clock, *places.values()) + 1, [], []
+    width, stamps, frames = max(clock, *places.values()) + 1, [], list[list[float]]()
     for line, row in rows:
         cells = row + [""] * (width - len(row))
         # The app writes a count of 0, and no weights, while it has lost the face.
@@ -149,7 +149,7 @@ def _value(cell: str, key: str, line: int) -> float:
 
 
 def _times(stamps: list[tuple[int, str]], rate: float | None) -> Floats:
-    """(T,) seconds from the first of timecodes like 14:03:52:28.207, whose last part counts frames."""
+    """(T,) seconds from the first of timecodes like 14:03:52:28.207, which end in frames."""
     parts = []
     for line, stamp in stamps:
         if not (found := _TIMECODE.fullmatch(stamp)):

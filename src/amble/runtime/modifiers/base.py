@@ -57,6 +57,7 @@ class Modifier:
     """(N,) from 0, which leaves the pose exactly as it was, to 1."""
 
     _owner: "Population | None" = None
+    _defaults: dict[str, Floats]
     _prefix = ""
     """What its columns' names start with, in the state."""
     _starts: dict[str, Floats] | None = None
@@ -130,8 +131,8 @@ class Modifier:
 
     def _prepare(self, model: Model, count: int) -> tuple[dict[str, Floats], dict[str, Floats]]:
         """Check it against `model`. Returns a new character's columns, and what was set already."""
-        self._defaults = {name: each.default for name, each in self._columns().items()}
-        self._defaults |= self._fit(model)
+        declared: dict[str, Floats] = {name: each.default for name, each in self._columns().items()}
+        self._defaults = declared | self._fit(model)
         starts = (self._starts or {}).items()
         given = {name: self._checked(name, value, slice(None), count) for name, value in starts}
         shared = {name: v for name, v in given.items() if v.shape == self._defaults[name].shape}

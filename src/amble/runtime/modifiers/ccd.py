@@ -21,7 +21,7 @@ from amble.support.arrays import Floats
 
 @dataclass(frozen=True)
 class Hinge:
-    """A joint that turns only about `axis`, in its own space, from `low` to `high` degrees of rest."""
+    """A joint that turns only about its own `axis`, from `low` to `high` degrees from rest."""
 
     axis: ArrayLike
     low: float = -180.0

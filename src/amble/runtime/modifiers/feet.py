@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from amble import _native
-from amble.assets import Model
+from amble.assets import Model, Skeleton
 from amble.errors import InvalidValueError
 from amble.geometry import transform_points
 from amble.motion.kinematics import Tree
@@ -107,7 +107,7 @@ class FootPlacement(Native):
             length(self.max_slide, "max_slide", 1 / 3),
         )
         slope = math.tan(math.radians(bounded(self.max_tilt, "max_tilt", 80)))
-        self._leg_count, self._ray_count = len(legs), sum(len(sole) for _, sole, _ in legs)
+        self._leg_count, self._ray_count = len(legs), sum(len(sole) for _, sole, _, _ in legs)
         self._sink = 2 * step + max(heights)
         return _native.Solver.feet(
             legs,
@@ -126,7 +126,7 @@ class FootPlacement(Native):
         if not legs or not all(isinstance(leg, list | tuple) and len(leg) == 3 for leg in legs):
             cause = f"model {model.name!r} is not humanoid, so name" if legs is None else "give"
             raise InvalidValueError(f"{cause} its legs as legs=[(hip, knee, ankle), ...]")
-        chains = [rigging.chain(model.skeleton, leg) for leg in legs]
+        chains = [_leg_joints(model.skeleton, leg) for leg in legs]
         rigging.joint_list(model.skeleton, [joint for leg in chains for joint in leg], "legs")
         return chains
 
@@ -169,9 +169,19 @@ def _checked_answer(answer: Answer, lengths: Floats) -> Floats:
     return table
 
 
+def _leg_joints(skeleton: Skeleton, leg: Sequence[Joint]) -> list[int]:
+    """A foot may hang from above its leg, as an IK control does, but not from another limb."""
+    hip, knee = rigging.chain(skeleton, leg[:2])
+    ankle = skeleton.index(leg[2])
+    above = Tree(skeleton).line(hip)[:-1]
+    if ankle in above or skeleton.parents[ankle] not in above:
+        rigging.line(skeleton, knee, ankle)
+    return [hip, knee, ankle]
+
+
 def _leg(
     model: Model, stance: Stance, joints: list[int], ways: int
-) -> tuple[tuple[object, Sole, bool], float]:
+) -> tuple[tuple[object, Sole, bool, bool], float]:
     """A leg for the core, and its hip's height."""
     matrices, below = stance.matrices, model.skeleton.subtree(joints[2])
     bend = FORWARD if joints[0] in stance.bones.values() else bend_of(matrices, joints)
@@ -187,7 +197,8 @@ def _leg(
     supple = (foot.weights * ~np.isin(foot.joints, below))[outline].sum(1).max() > 0.02
     bones = np.linalg.norm(np.diff(matrices[joints, :3, 3], axis=0), axis=1).sum()
     height = bones + max(0, matrices[joints[2], 1, 3] - points[:, 1].min())
-    return (limb, sole, bool(supple)), float(height)
+    loose = joints[2] not in model.skeleton.subtree(joints[1])
+    return (limb, sole, bool(supple), loose), float(height)
 
 
 def _bare_foot(model: Model, matrices: Floats, joints: Ints) -> Flesh:

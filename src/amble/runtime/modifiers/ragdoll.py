@@ -60,7 +60,7 @@ class Ragdoll(Native):
             super().set("_fade", None, where)
 
     def bodies(self, poses: Poses, where: Where = None) -> tuple[Floats, Floats]:
-        """Where `poses` put the bodies, to start a simulation: (N, B, 3) and (N, B, 4), world space."""
+        """(N, B, 3) and (N, B, 4) where `poses` put the bodies in the world, to start physics."""
         if self._owner is None or not isinstance(poses, Poses):
             raise InvalidValueError("bodies takes the poses of the animator that the ragdoll is on")
         rows = select(where, len(poses))
