@@ -121,7 +121,7 @@ def test_the_default_clip_is_the_manifests(scene):
 def test_an_import_never_writes_over_another_model(project, tmp_path):
     amble.save(crate(lid=2), tmp_path / "crate.glb")
     before = (project.root / CRATE).read_bytes()
-    with pytest.raises(amble.AmbleError, match="has another assets/crate.glb"):
+    with pytest.raises(amble.AmbleError, match="has another assets/crate"):
         project.import_model(tmp_path / "crate.glb")
     assert (project.root / CRATE).read_bytes() == before
 

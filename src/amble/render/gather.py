@@ -111,10 +111,10 @@ class Gathered:
             looks = Characters(animator, tint=tints, ids=first + places, visible=shown, poses=poses)
             looks.dual_quaternion, looks.skeleton = actors.dual_quaternion, actors.skeleton
             self._add_characters(looks)
-        for model, matrices, places, tints, shown in props:
+        for model, matrices, places, tints, shown, cuts in props:
             ids = first + places if actors.prop_ids else np.full(len(places), -1)
-            still, key = np.zeros(len(places), np.int64), (world, model)
-            self.batches.append(Batch(key, model, matrices, None, shown, still, ids, tints))
+            key = world, model
+            self.batches.append(Batch(key, model, matrices, None, shown, cuts, ids, tints))
         self.lights += map(world_light, lamps)
         if actors.colliders:
             self.lines.append(Lines(world.outlines(), (0.1, 1.0, 0.3), 1, on_top=True))

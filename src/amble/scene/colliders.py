@@ -132,7 +132,7 @@ class Colliders:
             for solid, actors, offsets in self._shapes:
                 if (kept := wanted[actors]).any():
                     placed = matrices[actors[kept]] @ offsets[kept]
-                    yield _Shapes(solid, actors[kept], placed if solid.rotation else _even(placed))
+                    yield _Shapes(solid, actors[kept], _unsheared(placed, solid))
 
     @cached_property
     def _hitboxes(self) -> list[tuple[Hitboxes, Cast, Ints]]:
@@ -178,10 +178,10 @@ class Colliders:
         return np.concatenate([np.empty((0, 2, 3)), *drawn])
 
 
-def _even(matrices: Floats) -> Floats:
-    """With the largest of their scales on every axis, so that what is round stays so."""
+def _unsheared(matrices: Floats, solid: Solid) -> Floats:
+    """A box stays square, and what is round stays so by taking the largest scale on every axis."""
     position, rotation, scale = decompose(matrices)
-    return compose(position, rotation, abs(scale).max(-1, keepdims=True))
+    return compose(position, rotation, scale if solid.rotation else abs(scale).max(-1)[:, None])
 
 
 def _rows_of(wanted: Ints, actors: Ints) -> Ints:

@@ -37,6 +37,8 @@ class Props(NamedTuple):
     actors: Ints
     tints: Floats
     shown: Bools
+    cuts: Ints
+    """(K,) rises when one jumps."""
 
 
 class Lamp(NamedTuple):
@@ -69,6 +71,7 @@ class _Moment:
     poses: list[Poses] = field(default_factory=list)
     cuts: list[bytes] = field(default_factory=list)
     fixed: Floats | None = None
+    jumps: Ints | None = None
     revision: int = -1
 
 
@@ -104,7 +107,7 @@ class Display:
         else:
             moment.poses = [each.evaluate() for each in self._animators]
         moment.tick, moment.fixed, moment.revision = tick, stage.fixed, stage.revision
-        moment.cuts = self._cuts()
+        moment.cuts, moment.jumps = self._cuts(), stage.jumps
 
     def remember(self, tick: int) -> None:
         """Keep this tick, since the clock will stop short of the next."""
@@ -130,7 +133,7 @@ class Display:
                 casts[place] = mixed(poses.world_matrices, casts[place], shares)
         fixed = stage.fixed
         if before.fixed is not fixed:
-            fixed = mixed(before.fixed, fixed, np.full(len(fixed), share))
+            fixed = mixed(before.fixed, fixed, np.where(before.jumps == stage.jumps, share, 1.0))
         return stage.matrices(fixed, casts)
 
     def present(self, tick: int, share: float) -> Presentation:
@@ -163,8 +166,9 @@ class Display:
             (cast.actors, tints, shown[cast.actors])
             for cast, tints in zip(self._stage.casts, self._tints, strict=True)
         ]
+        cuts = self._stage.cuts()
         self._props = [
-            Props(model, matrices[actors] @ offsets, actors, tints, shown[actors])
+            Props(model, matrices[actors] @ offsets, actors, tints, shown[actors], cuts[actors])
             for model, actors, offsets, tints in self._copies
         ]
         lights = (each for each in self._hydration.lights if shown[each.actor])

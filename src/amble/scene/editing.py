@@ -33,7 +33,7 @@ def check_edit(scene: "Scene", changed: Document, touched: set[str], *, new: boo
 
 def _faults(scene: "Scene", document: Document, ids: set[str]) -> list[Finding]:
     """What blocks in the actors with `ids` and their ancestors."""
-    wanted, waiting = set[str](), ids
+    wanted, waiting, found = set[str](), ids, []
     while waiting:
         wanted |= waiting
         found = [actor for actor in document.actors if actor.id in waiting]

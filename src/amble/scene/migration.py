@@ -14,9 +14,13 @@ def _actors(entries: object) -> Iterator[dict[str, Any]]:
         if not isinstance(actor, dict):
             continue
         yield actor
-        prefab = actor.get("prefab")
-        if isinstance(prefab, dict) and isinstance(overrides := prefab.get("overrides"), list):
-            yield from _actors([each.get("actor") for each in overrides if isinstance(each, dict)])
+        yield from _actors([each.get("actor") for each in _overrides(actor)])
+
+
+def _overrides(actor: dict[str, Any]) -> list[dict[str, Any]]:
+    prefab = actor.get("prefab")
+    listed = prefab.get("overrides") if isinstance(prefab, dict) else None
+    return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
 
 
 def _add_skinned_actors(tree: dict[str, Any]) -> None:
@@ -25,6 +29,12 @@ def _add_skinned_actors(tree: dict[str, Any]) -> None:
         if actor.get("animation") is not None and actor.get("skinned_mesh") is None:
             if (model := actor.pop("imported_model", None)) is not None:
                 actor["skinned_mesh"] = model
+        given = [each for each in _overrides(actor) if each.get("value") is not None]
+        animated = [each.get("actor") for each in given if each.get("field") == "animation"]
+        for each in given:
+            if each.get("field") == "imported_model" and each.get("actor") in animated:
+                actor["prefab"]["overrides"].append(each | {"field": "skinned_mesh"})
+                each["value"] = None
 
 
 # Each step takes a file from its key's schema to the next.

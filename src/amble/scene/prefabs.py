@@ -88,11 +88,12 @@ def with_values(scene: "Scene", actor: str, fields: dict[str, Any]) -> Document:
 
 
 def _reparenting(use: _Use, parent: str | None) -> tuple[Override, ...]:
-    top, _, inner = (parent or use.id).partition("/")
-    if top != use.id:
+    home = f"{use.id}/{use.inner}".rpartition("/")[0]
+    if not f"{parent or home}/".startswith(f"{home}/"):
         raise InvalidValueError(
-            f"{use.id}/{use.inner} cannot leave its prefab for {parent!r}; unpack {use.id!r} first"
+            f"{use.id}/{use.inner} cannot leave its prefab for {parent!r}; unpack {home!r} first"
         )
+    inner = (parent or home).partition("/")[2]
     unchanged = use.target(use.overrides).parent == (inner or None)
     return () if unchanged else (ReparentOverride(use.inner, inner or None),)
 

@@ -165,8 +165,8 @@ class Scene:
     def reparent(self, actor: str, parent: str | None) -> None:
         """Give an actor another parent, and the transform that leaves it where it is."""
         layout = self.layout()
-        above = layout.index.get(owner(actor)) if parent is None and "/" in actor else None
-        above = above if parent is None else layout.place(parent)
+        home = str(actor).rpartition("/")[0]
+        above = layout.index.get(home) if parent is None else layout.place(parent)
         frame = np.eye(4) if above is None else np.linalg.pinv(layout.matrices[above])
         fields = transform_fields(frame @ layout.matrices[layout.place(actor)])
         old = layout[actor]

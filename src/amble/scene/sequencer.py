@@ -21,7 +21,7 @@ from amble.scene.sequence import ParameterTrack, Sequence, Shot
 from amble.scene.skinned_mesh import Role
 from amble.scene.stage import Cast
 from amble.scene.strips import Strips, with_lanes
-from amble.scene.timeline import Timeline, float_at, transform_at
+from amble.scene.timeline import Timeline, float_at, jump_times, property_at, transform_at
 from amble.scene.world import ON_TICK, World, hydrated
 from amble.support.arrays import number
 from amble.support.files import PathLike
@@ -105,6 +105,7 @@ class _Directed(World):
         self._start(hydration, rate)
         for cast in self._casts:
             cast.own_layers = layers.get(hydration.roles[int(cast.actors[0])], math.inf)
+        self._jumps = [set(map(self._tick_at, jump_times(each))) for each in timeline.transforms]
         if setup is not None:
             setup(self)
         self._first_camera = self.camera
@@ -113,9 +114,12 @@ class _Directed(World):
         self._spacing = math.ceil(self.rate)
         self._checkpoints = {0: self.snapshot()}
 
+    def _tick_at(self, time: float) -> int:
+        return math.ceil(time * self.rate - ON_TICK)
+
     def go_to(self, time: float, *, skip: bool) -> WorldEvents:
         clock = time * self.rate
-        last = math.ceil(clock - ON_TICK)
+        last = self._tick_at(time)
         between = last - clock > ON_TICK
         # Display between two ticks needs to have seen the earlier one.
         limit = last - 1 if between else last
@@ -142,8 +146,9 @@ class _Directed(World):
 
     def _direct(self) -> None:
         timeline, time = self._timeline, min(self.ticks / self.rate, self._timeline.duration)
-        for track in timeline.transforms:
-            self.update(track.actor, **transform_at(track, time))
+        for track, jumps in zip(timeline.transforms, self._jumps, strict=True):
+            move = self.teleport if self.ticks in jumps else self.update
+            move(track.actor, **transform_at(track, time, self._layout[track.actor]))
         for driven in timeline.parameters:
             self._set_parameter(driven, time)
         for actor, strips in timeline.strips.items():
@@ -155,7 +160,7 @@ class _Directed(World):
         animator, row = self.character(track.actor)
         kind, value = animator.parameters[track.parameter], float(track.curve(time))
         if kind == "trigger":
-            due = (math.ceil(k.time * self.rate - ON_TICK) for k in track.curve.keys if k.value)
+            due = (self._tick_at(key.time) for key in track.curve.keys if key.value)
             if self.ticks in due:
                 animator.set(track.parameter, True, where=row)
         else:
@@ -167,7 +172,7 @@ class _Directed(World):
         for track in self._timeline.floats:
             if track.actor is not None and not (exact and track.name == "visible"):
                 actor, field = self._stage.actor(self.index(track.actor)), track.name.split(".")[0]
-                changed = with_property(actor, track.name, float_at(track, time))
+                changed = with_property(actor, track.name, property_at(track, time))
                 self.update(track.actor, **{field: getattr(changed, field)})
         shots = self._shots(time)
         self.camera = shots[-1].camera if shots else self._first_camera
@@ -179,7 +184,11 @@ class _Directed(World):
         return self._blended(self._shots(self.time)) if camera is None else super().view(camera)
 
     def _shot(self, camera: str | None) -> object:
-        return camera or [each for each in self._shots(self.time) if not each.blend]
+        if camera is not None or not self._timeline.shots:
+            return super()._shot(camera)
+        # A blend is no cut, so the last camera that was cut to still counts.
+        cuts = [each for each in self._shots(self.time) if not each.blend]
+        return cuts, [super(_Directed, self)._shot(each) for each in self.cameras]
 
     def _blended(self, shots: list[Shot]) -> View:
         """The view of the last of `shots`, which may still be on its way from the one before."""

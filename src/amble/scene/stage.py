@@ -27,13 +27,15 @@ class Cast:
     own_layers: float = math.inf
     """Layers from this one on belong to a sequence, which reports their events itself."""
 
-    def matrices(self, rows: int | slice = slice(None)) -> Floats:
+    def matrices(self, rows: int | slice | Ints = slice(None)) -> Floats:
         """From the rows' model space to the world."""
         each = self.animator
         scales = np.asarray(each.scales[rows])[..., None]
         return compose(each.positions[rows], normalize(each.rotations[rows]), scales)
 
-    def put(self, rows: int | slice, matrices: Floats, fields: Sequence[str] = TRANSFORM) -> None:
+    def put(
+        self, rows: int | slice | Ints, matrices: Floats, fields: Sequence[str] = TRANSFORM
+    ) -> None:
         """Move rows to where `matrices` are, in some or all respects."""
         position, rotation, scale = decompose(matrices)
         if "position" in fields:
@@ -56,6 +58,8 @@ class Stage:
         """Those that differ from the scene's."""
         self.revision = 0
         """Rises at each change to them."""
+        self.jumps = np.zeros(len(layout.actors), np.int64)
+        """(N,) how often each has been teleported. A new array after each change."""
         self._locals = layout.locals.copy()
         self._fixed: Floats | None = layout.matrices
         self._shown: Bools | None = None
@@ -162,10 +166,30 @@ class Stage:
 
     def _carry(self, top: int, motion: Floats) -> None:
         """Move the characters below an actor as it moved, wherever they have walked to."""
-        below = inherited(np.arange(len(self._locals)) == top, self._layout.parents, np.logical_or)
+        below = self._below(top)
         for cast in self.casts:
-            for row in np.flatnonzero(below[cast.actors]).tolist():
-                cast.put(row, motion @ cast.matrices(row))
+            if len(rows := np.flatnonzero(below[cast.actors])):
+                cast.put(rows, motion @ cast.matrices(rows))
+
+    def _below(self, top: int) -> Bools:
+        return inherited(np.arange(len(self._locals)) == top, self._layout.parents, np.logical_or)
+
+    def jump(self, top: int) -> None:
+        """Count the last move of an actor, and of all below it, as a jump."""
+        below = self._below(top)
+        self.jumps, self.revision = self.jumps + below, self.revision + 1
+        for cast in self.casts:
+            if len(rows := np.flatnonzero(below[cast.actors])):
+                cast.animator.teleport(cast.animator.positions[rows], rows)
+
+    def cuts(self) -> Ints:
+        """(N,) rises when an actor jumps, or the character that carries it does."""
+        cuts = self.jumps.copy()
+        for cast in self.casts:
+            cuts[cast.actors] += cast.animator.cuts[: len(cast.actors)]
+        for level in self._followers:
+            cuts[level] += cuts[self._layout.parents[level]]
+        return cuts
 
     def reset(self, changed: dict[int, Actor]) -> None:
         """Go to the scene as `changed` alters it, leaving the animators alone."""

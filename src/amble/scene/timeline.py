@@ -1,10 +1,17 @@
 """A sequence's tracks, matched to the actors of a scene."""
 
 from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
 from typing import Any
+
+import msgspec
+import numpy as np
 
 from amble.errors import AmbleError, InvalidValueError, unknown_name
 from amble.motion.curves import Curve
+from amble.scene.actor import Actor
+from amble.scene.components import Camera, Light
 from amble.scene.events import WorldEvent
 from amble.scene.findings import Finding
 from amble.scene.hydration import Hydration
@@ -26,6 +33,8 @@ from amble.scene.skinned_mesh import Role
 from amble.scene.stage import TRANSFORM
 from amble.scene.strips import Strips
 from amble.scene.transforms import angles
+
+_TINY = 1e-6
 
 
 class Timeline:
@@ -104,7 +113,7 @@ class Timeline:
         self._keyed(track.scale, "scale", *((1,) if actor.moves else (1, 3)))
         for field in TRANSFORM:
             for key in getattr(track, field).keys:
-                with_fields(actor, transform_at(track, key.time))
+                with_fields(actor, transform_at(track, key.time, actor))
         self.transforms.append(track)
 
     def _add_float(self, track: FloatTrack) -> None:
@@ -127,14 +136,39 @@ class Timeline:
                 yield WorldEvent(time, actor, name, weight)
 
 
-def transform_at(track: TransformTrack, time: float) -> dict[str, Any]:
+def transform_at(track: TransformTrack, time: float, actor: Actor) -> dict[str, Any]:
     """The fields of an actor that a track sets."""
     fields = {name: curve(time) for name in TRANSFORM if (curve := getattr(track, name)).keys}
     if "rotation" in fields and len(fields["rotation"]) == 4:
         fields["rotation"] = angles(fields["rotation"])
     if "scale" in fields and not fields["scale"].ndim:
-        fields["scale"] = [fields["scale"]] * 3
+        fields["scale"] = [max(fields["scale"], _TINY) if actor.moves else fields["scale"]] * 3
     return fields
+
+
+def jump_times(track: TransformTrack) -> list[float]:
+    """When a held key gives way to another value."""
+    spans = (span for name in TRANSFORM for span in pairwise(getattr(track, name).keys))
+    return [b.time for a, b in spans if a.interpolation == "constant" and a.value != b.value]
+
+
+def property_at(track: FloatTrack, time: float) -> Any:
+    """A driving track's value, held within its property's range, which a cubic may overshoot."""
+    value = float_at(track, time)
+    return value if track.name == "visible" else np.clip(value, *_limits(track.name)).tolist()
+
+
+@cache
+def _limits(path: str) -> tuple[float, float]:
+    component, field = path.split(".")[:2]
+    info: Any = msgspec.inspect.type_info(Light if component == "light" else Camera)
+    info = next(each.type for each in info.fields if each.name == field)
+    while not isinstance(info, msgspec.inspect.FloatType):
+        info = (getattr(info, "types", None) or info.item_types)[0]
+    return (
+        (info.gt or 0) + _TINY if info.ge is None else info.ge,
+        (info.lt or 0) - _TINY if info.le is None else info.le,
+    )
 
 
 def float_at(track: FloatTrack, time: float) -> Any:

@@ -145,6 +145,11 @@ class World:
         if self._aims.affects[place] or (self._aims.moving and self._stage.riders):
             self._aims.follow()
 
+    def teleport(self, actor: str, /, **fields: Any) -> None:
+        """Like `update`, as a jump: it is not interpolated, and leaves no motion in a frame."""
+        self.update(actor, **fields)
+        self._stage.jump(self.index(actor))
+
     def cast(
         self,
         origins: ArrayLike,
@@ -243,7 +248,8 @@ class World:
 
     def _shot(self, camera: str | None) -> object:
         """What changes when `view(camera)` cuts from one camera to another."""
-        return self.camera if camera is None else camera
+        name = str(camera or self.camera)
+        return name, self._stage.cuts()[self._hydration.cameras[name].actor]
 
     @cached_property
     def _plans(self) -> dict[str, NavPlan]:
