@@ -1,6 +1,7 @@
 """Drives the editor with no window: injected input, widgets found by label, and screenshots."""
 
 import re
+from concurrent.futures import wait
 from contextlib import ExitStack
 from typing import NamedTuple
 from unittest import mock
@@ -110,6 +111,18 @@ class Driver:
         while self.editor._fronts or self.session.requests:
             self.frames()
         self.frames(2)
+
+    def rest(self):
+        """Let time pass until checking and baking are done."""
+        self.frames()
+        while (survey := self.session.survey).busy:
+            wait(filter(None, [survey._job]))
+            self.frames(seconds=0.3)
+        self.frames(2)
+
+    def spot(self, point):
+        """Where the Scene view shows a point of the world."""
+        return self.panel("Scene").sight.project(point)[:2].tolist()
 
     def _items(self, window):
         for label, own, low, high, is_text in self.items:

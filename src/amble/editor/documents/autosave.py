@@ -84,7 +84,7 @@ class Autosave:
         self._offered = True
         text = f"The editor did not close properly. It had unsaved edits to {', '.join(entries)}."
         answers = {"Discard": self.discard, "Recover": recover}
-        self._workspace.notices.ask("Recover unsaved work?", text, dict(answers))
+        self._workspace.notices.ask("Recover unsaved work?", text, answers)
 
     def _recovered(self, path: str, entry: _Entry) -> tuple[Document[Any], Any]:
         if entry.format not in KINDS:

@@ -3,7 +3,7 @@
 import traceback
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +29,7 @@ class Question:
 
     title: str
     text: str
-    answers: dict[str, Action | None]
+    answers: Mapping[str, Action | None]
 
 
 @dataclass(eq=False)
@@ -65,7 +65,7 @@ class Notices:
             self.messages.remove(each)
         self.messages.append(Message(level, text))
 
-    def ask(self, title: str, text: str, answers: dict[str, Action | None]) -> None:
+    def ask(self, title: str, text: str, answers: Mapping[str, Action | None]) -> None:
         if all((each.title, each.text) != (title, text) for each in self.questions):
             self.questions.append(Question(title, text, answers))
 

@@ -87,6 +87,8 @@ class Session:
     def reveal(self, document: Document[Any]) -> None:
         """Bring an open document to the front."""
         if document.kind is SCENE and document is not self.document:
+            if self.document.disk is None and not self.document.dirty:
+                self.workspace.documents.pop(self.document.path, None)
             self.document = document
             self.playback.stop()
             self.selection.select()

@@ -82,7 +82,7 @@ class Screen:
         return bool(self._shown & self._pending.keys()) or self._signature() != self._painted
 
     def paint(self, target: wgpu.GPUTextureView, guard: Callable[[], Any]) -> None:
-        """Paint the last frame. Each picture is drawn inside a `guard()`, which may swallow faults."""
+        """Paint the last frame. Each picture is drawn in a `guard()`, which may catch faults."""
         gpu = shared_gpu()
         self._backend = backend = self._backend or _Backend(gpu.device, target.texture.format)
         for picture in self._shown & self._pending.keys():

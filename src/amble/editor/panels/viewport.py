@@ -25,8 +25,8 @@ _LEFT, _RIGHT, _MIDDLE = (
     imgui.MouseButton_.right,
     imgui.MouseButton_.middle,
 )
-# Right, down and forward.
-_FLIGHT = {"d": (1, 0, 0), "a": (-1, 0, 0), "q": (0, 1, 0), "e": (0, -1, 0), "w": (0, 0, 1), "s": (0, 0, -1)}  # fmt: skip
+# The keys that fly right and left, down and up, and forward and back.
+_FLIGHT = (imgui.Key.d, imgui.Key.a), (imgui.Key.q, imgui.Key.e), (imgui.Key.w, imgui.Key.s)
 # A press that travels less than this many points is a click.
 _SLOP = 4.0
 # Seconds after the last change at which a rough picture is drawn again in full.
@@ -200,8 +200,8 @@ class Viewport:
             eye = orbit.camera().eye
             orbit.turn(right / 2, down / 2)
             orbit.target = orbit.target + eye - orbit.camera().eye
-        pressed = [way for key, way in _FLIGHT.items() if imgui.is_key_down(imgui.Key[key])]
-        if pressed:
+        way = np.array([imgui.is_key_down(on) - imgui.is_key_down(back) for on, back in _FLIGHT])
+        if way.any():
             stride = orbit.distance * min(io.delta_time, 0.1) * (2.4 if io.key_shift else 0.8)
-            orbit.target = orbit.target + stride * np.sum(pressed, axis=0) @ orbit.camera().rotation
+            orbit.target = orbit.target + stride * way @ orbit.camera().rotation
             self._screen.animating = True

@@ -1,4 +1,4 @@
-"""What is under the pointer, and how large things are. It goes by what is drawn, not by colliders."""
+"""What is under the pointer, and how large things are. It goes by what is drawn."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping
@@ -13,7 +13,8 @@ from amble.assets import Model, Pose
 from amble.geometry import transform_points
 from amble.runtime.rays import TriangleMesh
 from amble.scene import World
-from amble.support.arrays import Floats
+from amble.scene.display import Figures, Props
+from amble.support.arrays import Floats, Ints
 
 
 class Pick(NamedTuple):
@@ -71,7 +72,7 @@ def pick(world: World, poses: Mapping[str, Pose], start: Floats, direction: Floa
     """The nearest actor along a ray. A spawner's copies count as the spawner."""
     figures, props, _ = world.present()
     met: list[tuple[float, int]] = []
-    for model, matrices, actors, _, shown in props:
+    for model, matrices, actors, _, shown, _ in props:
         surface = _rest(model)
         radii = math.dist(*surface.box) / 2 * _stretch(matrices) * 1.01
         centres = transform_points(matrices, surface.box.mean(axis=0))
@@ -100,9 +101,19 @@ def original(actor: str) -> str:
 def boxes(world: World, places: Collection[int] | None = None) -> Iterator[Floats]:
     """(K, 8, 3) world corners around what those actors draw, or all that are shown."""
     figures, props, _ = world.present()
-    groups = [(each.model, each.matrices, each.actors, each.shown) for each in props]
-    groups += [(f.animator.model, f.poses.world_matrices, f.actors, f.shown) for f in figures]
-    for model, matrices, actors, shown in groups:
-        rows = np.flatnonzero(shown if places is None else np.isin(actors, list(places)))
-        if len(rows):
-            yield transform_points(matrices[rows, None], list(product(*_rest(model).box.T)))
+
+    def wanted(group: Figures | Props) -> Ints:
+        return np.flatnonzero(group.shown if places is None else np.isin(group.actors, [*places]))
+
+    def placed(surface: _Surface, matrices: Floats) -> Floats:
+        return transform_points(matrices[:, None], list(product(*surface.box.T)))
+
+    for each in props:
+        if len(rows := wanted(each)):
+            yield placed(_rest(each.model), each.matrices[rows])
+    for cast in figures:
+        if len(rows := wanted(cast)):
+            # Skinning on the CPU is slow, so several characters make do with the rest pose's box.
+            model = cast.animator.model
+            surface = _Surface(model, cast.poses[rows[0]]) if len(rows) == 1 else _rest(model)
+            yield placed(surface, cast.poses.world_matrices[rows])

@@ -89,7 +89,7 @@ def drop(
     onto: str | None = None,
     parent: str | None = None,
 ) -> None:
-    """A clip or a controller goes to the character that it is dropped `onto`. The rest is placed."""
+    """A clip or a controller goes to the character that it lands `onto`. The rest is placed."""
     path = dragged.path
     kind = None if is_model(path) else kind_of(session.project.read(path), path)
     character = onto is not None and session.layout[onto].skinned_mesh is not None
@@ -163,7 +163,7 @@ def add_bounds(session: Session) -> None:
     """Navigation bounds that take in all that the scene shows, with room to stand on top."""
     corners = [each.reshape(-1, 3) for each in boxes(session.world)]
     points = np.concatenate(corners) if corners else np.array([(-9.0, 0, -9), (9, 4, 9)])
-    low, high = np.floor(points.min(axis=0)) - 1, np.ceil(points.max(axis=0)) + (1, 3, 1)
+    low, high = np.floor(points.min(axis=0)) - 1, np.ceil(points.max(axis=0)) + np.array([1, 3, 1])
     x, y, z = (high - low).tolist()
     fields = _where(session, "Navigation", (low + high) / 2, None)
     with session.editing("Add bounds") as scene:

@@ -20,6 +20,6 @@ class Probe:
     ends: tuple[Vector, ...] = ()
 
     def click(self, mesh: NavMesh, point: ArrayLike) -> None:
-        """The start, then the goal, then a new start. Each goes to the nearest place on the mesh."""
+        """The start, then the goal, then a new start. Each goes to the mesh's nearest point."""
         x, y, z = (mesh.nearest(point).round(3) + 0.0).tolist()
         self.ends = (*self.ends[: len(self.ends) % 2], (x, y, z))

@@ -10,7 +10,7 @@ from amble.scene.components import IK, Look, Reach
 
 
 def add_target(session: Session, actor: str, joint: str, *, look: bool = False) -> None:
-    """A target that the limb ending in `joint` reaches for, or that the joint turns to `look` at."""
+    """A target that the limb ending in `joint` reaches for, or for the joint to `look` at."""
     if (posed := session.posed(actor)) is None:
         raise InvalidValueError(f"actor {actor!r} has no skeleton")
     skeleton, pose, matrix = posed

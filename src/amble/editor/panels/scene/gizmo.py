@@ -1,5 +1,7 @@
 """The move, rotate and scale handles."""
 
+import ctypes
+
 import numpy as np
 from imgui_bundle import imgui, imguizmo
 
@@ -7,7 +9,7 @@ from amble.editor.documents.scene import moving
 from amble.editor.documents.scene.moving import Handle
 from amble.editor.documents.session import Session
 from amble.editor.documents.staging import Channel
-from amble.editor.panels import widgets
+from amble.editor.panels import theme, widgets
 from amble.editor.panels.viewport import Sight
 from amble.geometry import compose, normalize, quat_from_matrix
 from amble.support.arrays import Floats
@@ -25,6 +27,17 @@ _ARM = 78.0
 
 def _packed(matrix: Floats) -> "imguizmo.im_guizmo.Matrix16":
     return _guizmo.Matrix16(matrix.T.ravel().tolist())
+
+
+def _brighten(first: int) -> None:
+    """Give the vertices from `first` on the theme's axis colours. ImGuizmo's own cannot be set."""
+    buffer = imgui.get_window_draw_list().vtx_buffer
+    words = ctypes.c_uint32 * (buffer.size() * imgui.VERTEX_SIZE // 4)
+    # A vertex is a position, texture coordinates and then a colour.
+    colors = np.frombuffer(words.from_address(buffer.data_address()), np.uint32)[5 * first + 4 :: 5]
+    for axis, color in enumerate(theme.AXES):
+        own = (colors & 0xFFFFFF) == 0xAA << 8 * axis
+        colors[own] = colors[own] & 0xFF000000 | theme.packed(color, 0)
 
 
 class Gizmo:
@@ -60,8 +73,9 @@ class Gizmo:
         snapping = self.snap != imgui.get_io().key_ctrl
         steps = _guizmo.Matrix3([_SNAPS[channel]] * 3) if snapping else None
         mode = _guizmo.MODE.local if self.local else _guizmo.MODE.world
-        matrix = _packed(self._now)
+        matrix, first = _packed(self._now), imgui.get_window_draw_list().vtx_buffer.size()
         _guizmo.manipulate(*self._matrices(sight), _OPERATIONS[channel], mode, matrix, None, steps)
+        _brighten(first)
         now = np.reshape(matrix.values, (4, 4)).T.astype(np.float64)
         self._held = handles if _guizmo.is_using() else []
         self.hovered = bool(self._held) or (sight.hovered and _guizmo.is_over())

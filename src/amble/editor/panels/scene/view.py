@@ -175,7 +175,7 @@ class SceneView(Panel):
                     yield Placed(animator.model, matrices=matrix, pose=pose, tint=tints[row])
             if any(world.actors[each].skinned_mesh for each in actors[:1]):
                 yield Characters(animator, tint=tints, visible=visible, poses=poses)
-        for model, matrices, _, tints, shown in props:
+        for model, matrices, _, tints, shown, _ in props:
             if shown.any():
                 yield Placed(model, matrices=matrices[shown], tint=tints[shown])
         yield from map(world_light, lamps)
