@@ -234,10 +234,11 @@ class MotionDatabase:
     def __new__(
         cls,
         takes: Sequence[tuple[int, float, bool]],
-        body: tuple[Sequence[int], float],
+        body: tuple[Sequence[int], Sequence[tuple[int, float]], float],
         path: _Floats,
         measures: _Floats,
         norms: _Floats,
+        axes: _Floats,
         tags: Any,
     ) -> Self: ...
     def search(self, queries: _Floats, cared: int, wanted: Any) -> tuple[Any, _Floats]: ...

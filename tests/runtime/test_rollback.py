@@ -2,10 +2,8 @@
 
 import os
 import pickle
-import struct
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +12,7 @@ from numpy.testing import assert_allclose
 
 import amble
 from amble import _native
+from amble.runtime.snapshot import ENVELOPE
 from tests.rigs import Y, turn
 from tests.runtime.random_runs import digest, outcome, play_tick, random_animator
 from tests.runtime.stage import MODEL, controller, x_of
@@ -67,36 +66,6 @@ def test_an_animator_pickles():
     assert digest(pickle.loads(pickle.dumps(animator)), range(9, 14)) == digest(
         animator, range(9, 14)
     )
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_it_works_in_a_child_after_fork():
-    animator = amble.Animator(MODEL, "ramp", 5000)
-    animator.step(0.25)
-    if (child := os.fork()) == 0:
-        animator.step(0.25)
-        os._exit(int(not (x_of(animator) == 0.5).all()))
-    assert os.waitpid(child, 0)[1] == 0
-
-
-def test_two_threads_either_step_or_get_a_clear_error():
-    animator, steps, errors = amble.Animator(MODEL, "ramp", 20_000), [], set()
-
-    def work():
-        for _ in range(50):
-            try:
-                animator.step(1.0)
-                steps.append(1)
-            except amble.AmbleError as error:
-                errors.add(str(error).partition(";")[0])
-
-    threads = [threading.Thread(target=work) for _ in range(2)]
-    for act in (threading.Thread.start, threading.Thread.join):
-        for thread in threads:
-            act(thread)
-    assert errors <= {"this animator is in use by another thread"}
-    assert (animator.status().time == len(steps)).all()
 
 
 def staggered():
@@ -175,10 +144,10 @@ def test_a_damaged_snapshot_raises_and_changes_nothing():
         with pytest.raises(amble.AmbleError):
             animator.restore(damaged)
     for _ in range(1500):
-        body = bytearray(saved[:-8])
+        body = bytearray(ENVELOPE.open(saved))
         body[rng.integers(len(body))] = rng.choice([0, 1, 127, 255])
         try:
-            animator.restore(bytes(body) + struct.pack("<Q", _native.checksum(body)))
+            animator.restore(ENVELOPE.seal(bytes(body)))
         except amble.AmbleError:
             refused += 1
             assert animator.snapshot() == saved

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use amble_animation::machine::{Matched, RootMode};
-use amble_animation::matching::{self, HORIZONS, Matcher, Memory, Settings, Tags};
+use amble_animation::matching::{self, Body, HORIZONS, Matcher, Memory, Settings, Tags};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
@@ -16,22 +16,26 @@ pub struct MotionDatabase(Arc<matching::Database>);
 
 #[pymethods]
 impl MotionDatabase {
-    /// `body` has the feet, and the speed below which something stands still.
+    /// `body` has the feet, their tips with the heights of those on the ground, and the size.
     #[new]
     fn new(
         takes: Vec<(usize, f64, bool)>,
-        body: (Vec<usize>, f64),
+        body: (Vec<usize>, Vec<(usize, f64)>, f64),
         path: PyReadonlyArray2<'_, f64>,
         measures: PyReadonlyArray2<'_, f32>,
         norms: PyReadonlyArray2<'_, f32>,
+        axes: PyReadonlyArray2<'_, f32>,
         tags: PyReadonlyArray1<'_, u32>,
     ) -> PyResult<Self> {
         let py = path.py();
         let (path, norms) = (path.as_slice()?.as_chunks().0, norms.as_slice()?.as_chunks().0);
         let (path, norms) = (path.to_vec(), norms.to_vec());
         let (measures, tags) = (measures.as_slice()?.to_vec(), tags.as_slice()?.to_vec());
-        let made =
-            detached(py, || matching::Database::new(&takes, body, path, measures, norms, tags));
+        let (body, axes) =
+            (Body { feet: body.0, soles: body.1, size: body.2 }, axes.as_slice()?.to_vec());
+        let made = detached(py, || {
+            matching::Database::new(&takes, body, path, measures, norms, axes, tags)
+        });
         Ok(Self(Arc::new(made?.map_err(invalid)?)))
     }
 
@@ -50,7 +54,7 @@ impl MotionDatabase {
         }
         let found: Option<Vec<_>> =
             detached(py, || self.0.search(queries, &tags))?.into_iter().collect();
-        let found = found.ok_or_else(|| invalid("a query is NaN"))?;
+        let found = found.ok_or_else(|| invalid("a query is too large for float32"))?;
         let (frames, costs) = found.iter().map(|found| (found.frame as i64, found.cost)).unzip();
         Ok((PyArray1::from_vec(py, frames), PyArray1::from_vec(py, costs)))
     }

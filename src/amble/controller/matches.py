@@ -9,7 +9,7 @@ from amble.controller.program import NONE, Leaf, MatchRecord, append
 from amble.controller.scope import Scope
 from amble.errors import describe_unknown
 
-MOST_TAGS = 32
+MOST_TAGS = MOST_FEET = 32
 
 
 def takes(match: Match) -> list[tuple[Take, bool]]:
@@ -26,8 +26,8 @@ def database_faults(match: Match) -> Iterator[str]:
     for take, _ in takes(match):
         if take.start < 0 or (take.end is not None and take.end <= take.start):
             yield f"the take of {take.clip!r} must start at 0 or later, and end after that"
-    if len(match.tags) > MOST_TAGS:
-        yield f"a Match takes at most {MOST_TAGS} tags, not {len(match.tags)}"
+    if len(match.tags) > MOST_TAGS or len(match.feet) > MOST_FEET:
+        yield f"a Match takes at most {MOST_TAGS} tags and {MOST_FEET} feet"
     for tag, parts in match.tags.items():
         for clip, start, end in ((each, 0, 1) if isinstance(each, str) else each for each in parts):
             if clip not in names:

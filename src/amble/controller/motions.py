@@ -112,7 +112,7 @@ class Match(Record, tag="match"):
     """Seconds between searches."""
     turn_speed: Number = 360.0
     """Degrees a second by which root motion may be steered, beyond the clips' own turns."""
-    rates: tuple[Number, Number] = (0.3, 2.0)
+    rates: tuple[Number, Number] = (0.15, 2.0)
     """How far a loop may be slowed down or sped up to meet the wanted speed."""
 
 

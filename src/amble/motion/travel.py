@@ -19,7 +19,7 @@ RATE = 30.0
 # Shares of the height of the hips.
 _SEAM, _CLOSED, _IN_PLACE, _CENTRED, _LOW = 0.04, 0.002, 0.05, 0.3, 0.2
 # The share of its whole lift within which a foot is on the ground.
-_CONTACT = 0.12
+_CONTACT = 0.05
 _STRAIGHT, _FORWARD, _AS_AUTHORED = map(math.radians, (10, 25, 60))
 # Seconds. A stride's sway and swing stay in the pose, and a turn goes to the path.
 _SMOOTHING = np.array([0.2, 0.2, 0.25])
@@ -126,7 +126,8 @@ def split(
         in_place = editing.loop(in_place, blend=min(0.5, clip.duration / 2))
     if velocity is None and straight and not np.ptp(path[:, :2], axis=0).any():
         dense = np.linspace(0, clip.duration, min(4 * len(times), 4096))
-        feet = in_place.sample(dense, space="model").translations[:, legs.feet].astype(float)
+        soles = [joint for foot in legs.feet for joint in clip.skeleton.subtree(foot)]
+        feet = in_place.sample(dense, space="model").translations[:, soles].astype(float)
         velocity = _treadmill(feet, dense[1], size)
     if velocity is not None:
         path[:, :2] += times[:, None] * turned(np.array(velocity, float), path[0, 2])

@@ -1,7 +1,7 @@
 """A state as bytes, and back.
 
-A snapshot is a header, the rows' numbers if it holds only some, each column in turn, the frozen
-blend entries that are in use, and a checksum of all that. Everything is little-endian.
+In its envelope, a snapshot is a header, the rows' numbers if it holds only some, each column in
+turn, and the frozen blend entries that are in use. Everything is little-endian.
 """
 
 import struct
@@ -14,11 +14,11 @@ from amble import _native
 from amble.errors import FormatError
 from amble.runtime.rows import RowNumbers
 from amble.runtime.state import FROZEN, Row, State, as_bytes
+from amble.support.envelope import Envelope
 
-MAGIC, VERSION = b"AMBLSNAP", 1
-# Magic, version, whether it holds only some rows, fingerprint, tick, rows.
-_HEADER = struct.Struct("<8sIIQQQ")
-_CHECKSUM = struct.Struct("<Q")
+ENVELOPE = Envelope(b"AMBLSNAP", 1, "an animator's snapshot")
+# Whether it holds only some rows, fingerprint, tick, rows.
+_HEADER = struct.Struct("<IQQQ")
 
 
 class Opened(NamedTuple):
@@ -41,26 +41,18 @@ def pack(state: State, rows: RowNumbers | None, fingerprint: int, tick: int) -> 
     arrays = [column[chosen] for name, column in state.columns.items() if name != "frozen"]
     if (used := _in_use(arrays[0])) is not None:
         arrays.append(state["frozen"][chosen][used])
-    header = _HEADER.pack(MAGIC, VERSION, rows is not None, fingerprint, tick, len(arrays[0]))
+    header = _HEADER.pack(rows is not None, fingerprint, tick, len(arrays[0]))
     numbers = b"" if rows is None else rows.astype("<i8").tobytes()
     body = b"".join([header, numbers, *(as_bytes(array).data for array in arrays)])
-    return body + _CHECKSUM.pack(_native.checksum(body))
+    return ENVELOPE.seal(body)
 
 
 def open_snapshot(data: bytes, fingerprint: int, row: Row) -> Opened:
     """Check that `data` is whole, and comes from an animator like this one."""
-    try:
-        view = memoryview(data).cast("B")
-    except TypeError:
-        raise FormatError(f"a snapshot is bytes, not {type(data).__name__}") from None
-    if len(view) < _HEADER.size + _CHECKSUM.size or view[: len(MAGIC)] != MAGIC:
-        raise FormatError("this is not an animator's snapshot, or it is cut short")
-    _, version, partial, source, tick, size = _HEADER.unpack_from(view)
-    if version != VERSION:
-        raise FormatError(f"the snapshot is of version {version}, and this amble reads {VERSION}")
-    body, (checksum,) = view[: -_CHECKSUM.size], _CHECKSUM.unpack(view[-_CHECKSUM.size :])
-    if _native.checksum(body) != checksum:
-        raise FormatError("the snapshot is damaged: its checksum is wrong")
+    body = ENVELOPE.open(data)
+    if len(body) < _HEADER.size:
+        raise ENVELOPE.damaged("it is cut short")
+    partial, source, tick, size = _HEADER.unpack_from(body)
     if source != fingerprint:
         raise FormatError(
             "the snapshot comes from a different controller, model, root motion setting or list of "
@@ -69,7 +61,7 @@ def open_snapshot(data: bytes, fingerprint: int, row: Row) -> Opened:
     body = body[_HEADER.size :]
     row_bytes = sum(value.nbytes for name, value in row.items() if name != "frozen")
     if size * (row_bytes + 8 * bool(partial)) > len(body):
-        raise FormatError(f"the snapshot is damaged: it is too short for {size} characters")
+        raise ENVELOPE.damaged(f"it is too short for {size} characters")
     if not partial:
         return Opened(tick, size, None, body)
     return Opened(tick, size, np.frombuffer(body, "<i8", size).astype(np.intp), body[8 * size :])
@@ -83,8 +75,8 @@ def unpack(snapshot: Opened, state: State, machine: _native.Machine) -> None:
             as_bytes(column)[:], body = body[: column.nbytes], body[column.nbytes :]
     used = _in_use(state["layers"])
     if len(body) != (0 if used is None else np.count_nonzero(used) * FROZEN.itemsize):
-        raise FormatError("the snapshot is damaged: its length is wrong")
+        raise ENVELOPE.damaged("its length is wrong")
     if used is not None:
         state["frozen"][used] = body.view(FROZEN)
     if (row := machine.first_unsound(state.native)) is not None:
-        raise FormatError(f"the snapshot is damaged: character {row} is in no possible state")
+        raise ENVELOPE.damaged(f"character {row} is in no possible state")

@@ -3,7 +3,7 @@
 //! A layer that has any keeps a [`Memory`] for its current state and one for its next. They follow
 //! the character's parameters in the same column, so a machine without them has no such cells.
 
-use glam::{Affine3A, DQuat, Vec3};
+use glam::{Affine3A, DQuat, Quat, Vec3, Vec4};
 
 use super::Machine;
 use super::leaf::RootMode;
@@ -84,15 +84,28 @@ impl Machine<'_> {
         })
     }
 
-    /// A joint's model-space position in one clip, `seconds` after a sample of it.
-    fn position(&self, sample: &Sample, seconds: f64, joint: usize) -> Vec3 {
-        let motion = &self.motions[sample.motion];
+    /// A joint's model-space position in the blend of `samples`, `seconds` after their times.
+    fn position(&self, samples: &[Sample], seconds: f64, joint: usize) -> Vec3 {
         let local = |joint: usize| {
-            let local = motion.keys.joint_at(joint, sample.time + seconds);
-            motion.root.filter(|root| root.joint == joint).map_or(local, |root| root.remove(local))
+            let (mut rotation, mut translation, mut scale) = (Vec4::ZERO, Vec3::ZERO, Vec3::ZERO);
+            for &Sample { motion, time, weight } in samples {
+                let motion = &self.motions[motion];
+                let pose = motion.keys.joint_at(joint, time + seconds);
+                let pose = motion
+                    .root
+                    .filter(|root| root.joint == joint)
+                    .map_or(pose, |root| root.remove(pose));
+                let turn = Vec4::from(pose.rotation);
+                rotation += turn * if turn.dot(rotation) < 0.0 { -weight } else { weight };
+                translation += pose.translation * weight;
+                scale += pose.scale * weight;
+            }
+            let total: f32 = samples.iter().map(|sample| sample.weight).sum();
+            let rotation = Quat::from_vec4(rotation.normalize_or(Vec4::W));
+            Affine3A::from_scale_rotation_translation(scale / total, rotation, translation / total)
         };
-        let above = |below: Affine3A, joint: usize| local(joint).to_affine() * below;
-        self.rig.lineage(joint).fold(Affine3A::IDENTITY, above).translation.into()
+        let place = |point: Vec3, joint: usize| local(joint).transform_point3(point);
+        self.rig.lineage(joint).fold(Vec3::ZERO, place)
     }
 }
 
@@ -112,13 +125,9 @@ impl Player<'_, '_> {
             }
             if !samples.is_empty() {
                 let wish = matcher.wish(self.character.parameters);
-                let (feet, velocity) = (&matcher.database.feet, placement.local(wish.velocity));
-                let at = |seconds: f64, foot: usize| -> Vec3 {
-                    samples
-                        .iter()
-                        .map(|each| machine.position(each, seconds, foot) * each.weight)
-                        .sum()
-                };
+                let (feet, velocity) =
+                    (&matcher.database.body.feet, placement.local(wish.velocity));
+                let at = |seconds: f64, foot: usize| machine.position(samples, seconds, foot);
                 let moving = |&foot: &usize| (at(INSTANT, foot) - at(0.0, foot)) / INSTANT as f32;
                 let velocities = feet.iter().map(moving).chain([Vec3::ZERO]);
                 let measures = feet.iter().map(|&foot| at(0.0, foot));
@@ -164,12 +173,18 @@ impl Player<'_, '_> {
         let share_at =
             |done: f64| stretch.shares[0] + (stretch.shares[1] - stretch.shares[0]) * done;
         let (mut left, mut travel, mut flags) = (whole, Travel::default(), stretch.slot.flags);
+        let machine = self.machine;
+        let poser = |memory: &Memory, joint: usize| {
+            let mut samples = Vec::new();
+            matched.samples(memory, 1.0, &mut samples);
+            machine.position(&samples, 0.0, joint).as_dvec3()
+        };
         while left > 0.0 {
             let turn = self.scratch.travel[layer].extracted.turn + travel.turn;
             let placement = self.scratch.placement.turned(turn);
             if memory.wait <= 1e-9 {
                 matcher.pace(&mut memory, &wish, placement, 0.0);
-                matcher.search(&mut memory, &wish, placement, &mut self.scratch.query);
+                matcher.search(&mut memory, &wish, placement, &mut self.scratch.query, &poser);
                 memory.wait = matcher.settings.interval.max(whole / MOST_SEARCHES);
             }
             let seconds = if memory.wait < left - 1e-9 { memory.wait } else { left };

@@ -9,6 +9,8 @@ use super::index::{Found, Index, Tags};
 use super::trajectory::HORIZONS;
 use crate::root::Travel;
 
+/// Heights of the hips a second, below which something stands still.
+const STILL: f64 = 0.06;
 /// Queries in one job for the thread pool.
 const JOB_QUERIES: usize = 64;
 
@@ -45,9 +47,17 @@ impl Take {
     }
 }
 
+pub struct Body {
+    pub feet: Vec<usize>,
+    /// The tip of each foot, and its height on the ground.
+    pub soles: Vec<(usize, f64)>,
+    /// The height of the hips.
+    pub size: f64,
+}
+
 pub struct Database {
     pub takes: Vec<Take>,
-    pub feet: Vec<usize>,
+    pub body: Body,
     /// Below this speed, a take or a foot stands still.
     pub still: f64,
     pub tags: Vec<u32>,
@@ -64,17 +74,19 @@ impl Database {
     /// `takes` has each one's frames, duration and whether it loops.
     pub fn new(
         takes: &[(usize, f64, bool)],
-        (feet, still): (Vec<usize>, f64),
+        body: Body,
         path: Vec<[f64; 3]>,
         measures: Vec<f32>,
         norms: Vec<[f32; 2]>,
+        axes: Vec<f32>,
         tags: Vec<u32>,
     ) -> Result<Self, &'static str> {
-        let (frames, width) = (path.len(), 6 * feet.len() + 3 + 4 * HORIZONS.len());
+        let (frames, width) = (path.len(), 6 * body.feet.len() + 3 + 4 * HORIZONS.len());
+        let still = STILL * body.size;
         let counted = takes.iter().fold(0usize, |sum, take| sum.saturating_add(take.0));
         if takes.is_empty()
             || (counted, tags.len(), measures.len()) != (frames, frames, frames * width)
-            || norms.len() != width
+            || (norms.len(), axes.len()) != (width, width * width)
             || frames >= u32::MAX as usize
         {
             return Err("its arrays do not fit one another");
@@ -88,6 +100,7 @@ impl Database {
         let modest = |value: f64| value.abs() < 1e12;
         if !(measures.iter().chain(&points).all(|&value| modest(value.into()))
             && path.as_flattened().iter().all(|&value| modest(value))
+            && body.soles.iter().all(|sole| modest(sole.1))
             && (1e-12..1e12).contains(&still))
         {
             return Err("a value is NaN or out of range");
@@ -101,8 +114,8 @@ impl Database {
             let speed = if speed > still { speed } else { 0.0 };
             Take { first: first - frames, frames, duration, looping, speed }
         };
-        let (takes, index) = (takes.iter().map(take).collect(), Index::new(&points, width, &tags));
-        Ok(Self { takes, feet, still, tags, index, path, measures, norms })
+        let (takes, index) = (takes.iter().map(take).collect(), Index::new(&points, axes, &tags));
+        Ok(Self { takes, body, still, tags, index, path, measures, norms })
     }
 
     pub fn width(&self) -> usize {
@@ -120,7 +133,8 @@ impl Database {
     /// A foot's position and velocity at a time of a take.
     pub fn foot(&self, take: usize, time: f64, foot: usize) -> [DVec3; 2] {
         let measures = self.measures(self.takes[take].frame_at(time));
-        [foot, self.feet.len() + foot].map(|at| Vec3::from_slice(&measures[3 * at..]).as_dvec3())
+        [foot, self.body.feet.len() + foot]
+            .map(|at| Vec3::from_slice(&measures[3 * at..]).as_dvec3())
     }
 
     /// Turns measures into features.
@@ -136,12 +150,23 @@ impl Database {
         gaps.map(|gap| gap * gap).sum()
     }
 
-    /// The nearest frame to each row of `queries`. There is one unless a query has a NaN.
+    /// The nearest frame that is `allowed` and costs at most `limit`; of equals, the first.
+    pub fn nearest(
+        &self,
+        query: &[f32],
+        tags: Tags,
+        limit: f32,
+        allowed: impl Fn(usize) -> bool,
+    ) -> Option<Found> {
+        self.index
+            .nearest(query, tags, limit, &|frame| allowed(frame).then(|| self.cost(query, frame)))
+    }
+
+    /// The nearest frame to each row of `queries`. There is one unless its cost overflows.
     pub fn search(&self, queries: &[f32], tags: &[Tags]) -> Vec<Option<Found>> {
         let found = amble_threads::map(tags.len().div_ceil(JOB_QUERIES), |job| {
             let rows = queries.chunks(self.width()).zip(tags).skip(job * JOB_QUERIES);
-            let nearest =
-                |(query, &tags)| self.index.nearest(query, tags, f32::INFINITY, &|_| true);
+            let nearest = |(query, &tags)| self.nearest(query, tags, f32::MAX, |_| true);
             rows.take(JOB_QUERIES).map(nearest).collect::<Vec<_>>()
         });
         found.concat()

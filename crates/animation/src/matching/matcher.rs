@@ -8,6 +8,7 @@ use glam::DVec3;
 use super::database::{Database, Take};
 use super::index::Tags;
 use super::memory::{Cursor, Memory, Switch};
+use super::rehearsal::Poser;
 use super::trajectory::{HORIZONS, Placement, Wish, heading, predict, remaining};
 use crate::root::Travel;
 
@@ -140,10 +141,8 @@ impl Matcher {
     pub fn enter(&self, memory: &mut Memory, wish: &Wish, placement: Placement, query: &mut [f32]) {
         memory.velocity = wish.velocity.to_array();
         self.aim(memory, wish, placement, query);
-        let index = &self.database.index;
-        if let Some(found) =
-            index.nearest(query, wish.tags, f32::MAX, &|frame| self.has_room(frame))
-        {
+        let allowed = |frame| self.has_room(frame);
+        if let Some(found) = self.database.nearest(query, wish.tags, f32::MAX, allowed) {
             let speed = placement.local(wish.velocity).length();
             memory.playing = self.cursor(found.frame, 0.0, speed, wish.tags);
             memory.wait = self.settings.interval;
@@ -157,6 +156,7 @@ impl Matcher {
         wish: &Wish,
         placement: Placement,
         query: &mut Vec<f32>,
+        poser: Poser,
     ) {
         let Some(free) = memory.switches.iter().position(|switch| switch.left == 0.0) else {
             return;
@@ -176,7 +176,7 @@ impl Matcher {
         };
         let nearest = |limit: f32, shunned: f64| {
             let allowed = |other| self.has_room(other) && !within(other, shunned);
-            database.index.nearest(query, wish.tags, limit, &allowed)
+            database.nearest(query, wish.tags, limit, allowed)
         };
         let suits =
             wish.tags.misses(database.tags[frame]) == database.index.fewest_misses(wish.tags);
@@ -186,12 +186,17 @@ impl Matcher {
         } else {
             nearest(f32::MAX, BEHIND).or_else(|| nearest(f32::MAX, 0.0))
         };
+        let mut next = Memory { put_off: 0.0, ..*memory };
         if let Some(found) = found {
             let speed = placement.local(DVec3::from_array(memory.velocity)).length();
             let between_frames = take.within(from.time) - take.time_of(frame);
-            memory.playing = self.cursor(found.frame, between_frames, speed, wish.tags);
-            memory.switches[free] = Switch { from, to: memory.playing, left: 1.0 };
+            next.playing = self.cursor(found.frame, between_frames, speed, wish.tags);
+            next.switches[free] = Switch { from, to: next.playing, left: 1.0 };
+            if suits && self.should_wait([memory, &next], wish, placement, poser) {
+                next = Memory { put_off: memory.put_off + self.settings.interval, ..*memory };
+            }
         }
+        *memory = next;
     }
 
     /// The rate at which a take goes at `speed`, as far as it may be stretched.
@@ -264,7 +269,7 @@ impl Matcher {
         let cursors = [switch.from.after(middle), switch.to.after(middle), playing];
         // With no foot slower than a few times `still`, nothing is planted.
         let (mut total, mut offset) = (1.0 / (8.0 * database.still).powi(4), DVec3::ZERO);
-        for foot in 0..database.feet.len() {
+        for foot in 0..database.body.feet.len() {
             let [from, to, now] =
                 cursors.map(|cursor| database.foot(cursor.take, cursor.time, foot));
             let speed = now[1].length() + mean * from[1].length() + database.still;

@@ -57,6 +57,8 @@ pub struct Memory {
     /// World space: where the trajectory starts from.
     pub velocity: [f64; 3],
     pub switches: [Switch; SWITCHES],
+    /// Seconds for which a change of gait has waited for a better moment.
+    pub put_off: f64,
 }
 
 impl Memory {
@@ -90,7 +92,7 @@ impl Memory {
             cursor(&switch.from) && cursor(&switch.to) && (0.0..=1.0).contains(&switch.left)
         };
         cursor(&self.playing)
-            && (0.0..=60.0).contains(&self.wait)
+            && [self.wait, self.put_off].iter().all(|seconds| (0.0..=61.0).contains(seconds))
             && self.velocity.iter().all(|value| value.abs() <= 1e9)
             && self.switches.iter().all(switch)
     }

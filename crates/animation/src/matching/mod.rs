@@ -4,9 +4,10 @@ mod database;
 mod index;
 mod matcher;
 mod memory;
+mod rehearsal;
 mod trajectory;
 
-pub use database::{Database, Take};
+pub use database::{Body, Database, Take};
 pub use index::{Found, Tags};
 pub use matcher::{Matcher, Settings};
 pub use memory::Memory;

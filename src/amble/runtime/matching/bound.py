@@ -17,7 +17,7 @@ _BUILT: weakref.WeakValueDictionary[int, MotionDatabase] = weakref.WeakValueDict
 class BoundMatch(NamedTuple):
     """What the core needs of a state's `Match`; see `Matched` in `machine/matched.rs`."""
 
-    database: "_native.MotionDatabase"
+    database: _native.MotionDatabase
     tree: int
     cells: int
     velocity: tuple[int, int]

@@ -20,8 +20,6 @@ from amble.runtime.matching import features
 from amble.runtime.rows import spread
 from amble.support.arrays import Floats, Ints, checked, read_only
 
-# Heights of the hips a second, below which something stands still.
-_STILL = 0.06
 # Multiply-adds of brute force between two chances for Ctrl-C.
 _WORK = 10**9
 
@@ -36,6 +34,8 @@ class Contents(NamedTuple):
     frames: list[int]
     looping: list[bool]
     feet: list[int]
+    soles: list[tuple[int, float]]
+    """The tip of each foot, and its height on the ground."""
     size: float
     tag_names: list[str]
     tags: NDArray[np.uint32]
@@ -78,10 +78,11 @@ class MotionDatabase:
         self._contents = contents
         self._native = _native.MotionDatabase(
             list(zip(contents.frames, durations, contents.looping, strict=True)),
-            (contents.feet, _STILL * contents.size),
+            (contents.feet, contents.soles, contents.size),
             contents.path,
             contents.measures,
             contents.norms,
+            features.principal_axes(contents.measures, contents.norms),
             contents.tags,
         )
 
@@ -188,6 +189,7 @@ def build(model: Model, match: Match, overrides: Mapping[str, Clip]) -> Contents
         frames=[len(part.path) for part in parts],
         looping=[part.looping for part in parts],
         feet=legs.feet,
+        soles=features.soles(parts, legs),
         size=size,
         tag_names=list(match.tags),
         tags=np.concatenate(tags),

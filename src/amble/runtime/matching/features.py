@@ -21,6 +21,11 @@ def columns(feet: int) -> dict[str, slice]:
     return {name: slice(*ends[place : place + 2]) for place, name in enumerate(GROUPS)}
 
 
+def width(feet: int) -> int:
+    """D, the number of features."""
+    return int(columns(feet)[GROUPS[-1]].stop)
+
+
 def measure(take: Split, legs: Legs) -> Floats:
     """(T, D) in metres and seconds, in the character's own frame at each of the path's frames."""
     clip, path, looping = take
@@ -54,3 +59,21 @@ def norms(measures: Floats, feet: int, weights: MatchWeights, size: float) -> Fl
         spread = max(np.sqrt(variances[group].sum()), least * (1 if name == "facing" else size))
         factors[group] = weight / spread
     return np.column_stack([measures.mean(axis=0), factors])
+
+
+def principal_axes(measures: Floats, norms: Floats) -> Floats:
+    """(D, D) as columns, greatest first. They speed a search up, and do not change its answer."""
+    with np.errstate(all="ignore"):
+        some = (measures[:: len(measures) // 4096 + 1] - norms[:, 0]) * norms[:, 1]
+    some = np.nan_to_num(some).astype(float)
+    return np.ascontiguousarray(np.linalg.eigh(some.T @ some)[1][:, ::-1], np.float32)
+
+
+def soles(takes: list[Split], legs: Legs) -> list[tuple[int, float]]:
+    """The joint after each foot, and the height at which the loops put it down."""
+    skeleton = takes[0].clip.skeleton
+    tips = [int(skeleton.subtree(foot)[:2][-1]) for foot in legs.feet]
+    loops = [take.clip for take in takes if take.looping] or [takes[0].clip]
+    frames = (clip.sample(np.linspace(0, clip.duration, 32), space="model") for clip in loops)
+    floors = [np.quantile(each.translations[:, tips, 1], 0.15, axis=0) for each in frames]
+    return list(zip(tips, np.median(floors, axis=0).tolist(), strict=True))
