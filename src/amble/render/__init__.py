@@ -20,6 +20,7 @@ from amble.render.subjects import (  # noqa: E402
     Lines,
     Placed,
 )
+from amble.render.window import Orbit, Window  # noqa: E402
 
 __all__ = [
     "COCO_KEYPOINTS",
@@ -35,8 +36,10 @@ __all__ = [
     "Labels",
     "Light",
     "Lines",
+    "Orbit",
     "Placed",
     "RenderError",
     "Renderer",
     "Visibility",
+    "Window",
 ]

@@ -67,8 +67,16 @@ def window_obstacle() -> str | None:
         return None if glfw.init() else "the display does not answer"
 
 
+def _unshifted(key: str) -> str:
+    return key.lower() if len(key) == 1 else key
+
+
 class Window:
     """Shows `subjects`, calling `step(seconds)` before each frame and `press(key)` for each key."""
+
+    held: set[str]
+    """The keys that are down, such as "w", "Shift" and "ArrowUp". Letters are in lower case."""
+    obstacle = staticmethod(window_obstacle)
 
     def __init__(
         self,
@@ -82,7 +90,7 @@ class Window:
         if obstacle := window_obstacle():
             raise RenderError(f"cannot open a window: {obstacle}; write a file instead")
         self._renderer, self._subjects, self._orbit = renderer, subjects, orbit
-        self._step, self._press = step, press
+        self._step, self._press, self.held = step, press, set()
         backend = require("rendercanvas.glfw", extra="render", purpose="a window")
         self._canvas = backend.RenderCanvas(
             size=renderer.size, title=title, update_mode="continuous", max_fps=60
@@ -99,7 +107,7 @@ class Window:
     def run(self, frames: int | None = None) -> None:
         """Return when the window is closed, or after `frames`."""
         self._frames_left = frames
-        events = ("pointer_down", "pointer_move", "wheel", "key_down")
+        events = ("pointer_down", "pointer_move", "wheel", "key_down", "key_up")
         self._canvas.add_event_handler(lambda event: self._guard(self._handle, event), *events)
         self._canvas.request_draw(lambda: self._guard(self._draw))
         self._loop.run()
@@ -119,7 +127,10 @@ class Window:
         if kind == "key_down" and event["key"] == "Escape":
             self._loop.call_soon(self._canvas.close)
         elif kind == "key_down":
+            self.held.add(_unshifted(event["key"]))
             self._press(event["key"])
+        elif kind == "key_up":
+            self.held.discard(_unshifted(event["key"]))
         elif kind == "wheel":
             self._orbit.zoom(event["dy"] / 100)
         else:
