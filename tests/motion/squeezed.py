@@ -16,9 +16,7 @@ def _clip(rig, name, times, interpolation):
     phase = (times[:, None] * 0.7 + np.arange(len(rig)) / 7) % 1
     wave = 20 * phase * (phase - 0.5) * (phase - 1)
     one = np.ones_like(times)
-    moves = [
-        ("rotation", j, [0.3 * wave[:, j], 0.1 * wave[:, -j], 0.2 * one, one]) for j in range(9)
-    ]
+    moves = [("rotation", j, [wave[:, j], wave[:, -j] / 3, one, 3 * one]) for j in range(9)]
     moves += [
         ("translation", 0, [0.1 * wave[:, 0], one, 1.5 * times]),
         ("scale", 3, 1 + 0.1 * wave[:, :3].T),
@@ -35,7 +33,7 @@ def _clip(rig, name, times, interpolation):
 
 
 def source():
-    """Clips with even frames, uneven frames and steps. Each has a track that suits none of those."""
+    """Clips with even frames, uneven frames and steps. In each, one track is the odd one out."""
     rig, even = chain(11, (0, 0.1, 0)), np.arange(44) / 30
     uneven = even * (1 + even / 3)
     kinds = [("even", even, "linear"), ("uneven", uneven, "linear"), ("held", uneven, "step")]

@@ -6,15 +6,6 @@ use crate::rig::{Matrix, NO_JOINT};
 use crate::simd::LANES;
 use crate::transform::Transform;
 
-/// How one palette row is found.
-#[derive(Clone, Copy)]
-pub enum PaletteRow {
-    /// A kept joint's model-space matrix, times a constant.
-    Bound(usize, Matrix),
-    /// The same as an earlier row.
-    Repeat(usize),
-}
-
 #[derive(Clone)]
 pub struct Level {
     /// For each joint, whether it is animated. The parent of a kept joint is kept.
@@ -24,7 +15,11 @@ pub struct Level {
     pub dropped: Vec<usize>,
     /// The groups of eight that have a kept joint.
     pub groups: Vec<usize>,
-    pub palette: Vec<PaletteRow>,
+    /// Palette rows that are a kept joint's model-space matrix times a constant: the row, the joint
+    /// and the constant.
+    pub bound: Vec<(usize, usize, Matrix)>,
+    /// The other rows, each with the one that it repeats.
+    pub repeats: Vec<(usize, usize)>,
 }
 
 fn to_affine(rows: &Matrix) -> Affine3A {
@@ -69,20 +64,20 @@ impl Level {
         }
         // Where the rest pose is the bind pose, a dropped joint's row is its anchor's.
         let mut first_of: Vec<Option<(usize, Matrix)>> = vec![None; parents.len()];
-        let row = |(place, &(joint, bind)): (usize, &(usize, Matrix))| {
+        let (mut bound, mut repeats) = (Vec::new(), Vec::new());
+        for (place, &(joint, bind)) in palette.iter().enumerate() {
             let (anchor, offset) = anchors[joint];
             let bind = if keeps[joint] { bind } else { to_rows(offset * to_affine(&bind)) };
             let (first, its_bind) = *first_of[anchor].get_or_insert((place, bind));
             if first != place && !keeps[joint] && alike(&its_bind, &bind) {
-                PaletteRow::Repeat(first)
+                repeats.push((place, first));
             } else {
-                PaletteRow::Bound(anchor, bind)
+                bound.push((place, anchor, bind));
             }
-        };
-        let palette = palette.iter().enumerate().map(row).collect();
+        }
         let (kept, dropped): (Vec<_>, _) = (0..parents.len()).partition(|&joint| keeps[joint]);
         let mut groups: Vec<_> = kept.iter().map(|joint| joint / LANES).collect();
         groups.dedup();
-        Self { keeps, kept, dropped, groups, palette }
+        Self { keeps, kept, dropped, groups, bound, repeats }
     }
 }

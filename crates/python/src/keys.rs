@@ -1,8 +1,9 @@
 //! Building a clip's keys, and reading them back.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 
-use amble_animation::keys::compress::{self, Extent, Source};
+use amble_animation::keys::compress::{self, Extent, Pulse, Source};
 use amble_animation::keys::{self, Channel, Interpolation, Track};
 use amble_animation::pose::{self, Motion, Outputs, Scrub, Table};
 use amble_animation::rig::{NO_JOINT, Rig};
@@ -120,11 +121,28 @@ impl Keys {
         self.view
     }
 
-    fn parents(&self, parents: &[isize]) -> PyResult<Vec<usize>> {
+    /// Measures the clip and runs `work` on that, with the GIL released, until Ctrl-C.
+    fn measured<T: Send>(
+        &self,
+        py: Python<'_>,
+        parents: &[isize],
+        shell: f32,
+        work: impl FnOnce(&Source) -> T + Send,
+    ) -> PyResult<T> {
         let before = parents.iter().zip(0..).all(|(&parent, joint)| (-1..joint).contains(&parent));
-        let sound = before && parents.len() == self.view.joint_count();
-        let parents = parents.iter().map(|&parent| parent as usize);
-        sound.then(|| parents.collect()).ok_or_else(|| invalid("the parents do not suit the keys"))
+        if !before || parents.len() != self.view.joint_count() {
+            return Err(invalid("the parents do not suit the keys"));
+        }
+        let parents: Vec<_> = parents.iter().map(|&parent| parent as usize).collect();
+        detached(py, || {
+            let signal = Cell::new(None);
+            let goes_on = || {
+                let checked = Python::attach(|py| py.check_signals());
+                checked.map_err(|error| signal.set(Some(error))).is_ok()
+            };
+            Pulse::during(&goes_on, |pulse| work(&Source::new(self.view, &parents, shell, pulse)))
+                .ok_or_else(|| signal.take().expect("only a signal stops it"))
+        })?
     }
 
     /// # Safety
@@ -195,9 +213,7 @@ impl Keys {
     }
 
     fn reach(&self, py: Python<'_>, parents: Vec<isize>, shell: f32) -> PyResult<(f32, f32)> {
-        let parents = self.parents(&parents)?;
-        let reach = detached(py, || Source::new(self.view, &parents, shell).reach)?;
-        Ok((reach.joints, reach.curves))
+        self.measured(py, &parents, shell, |source| (source.reach.joints, source.reach.curves))
     }
 
     fn compress<'py>(
@@ -207,10 +223,9 @@ impl Keys {
         shell: f32,
         bounds: (f32, f32),
     ) -> PyResult<Option<(Bound<'py, PyAny>, f32, f32)>> {
-        let (parents, bounds) =
-            (self.parents(&parents)?, Extent { joints: bounds.0, curves: bounds.1 });
+        let bounds = Extent { joints: bounds.0, curves: bounds.1 };
         let found =
-            detached(py, || compress::compress(&Source::new(self.view, &parents, shell), bounds))?;
+            self.measured(py, &parents, shell, |source| compress::compress(source, bounds))?;
         found
             .map(|each| Ok((aligned(py, &each.blob)?, each.errors.joints, each.errors.curves)))
             .transpose()

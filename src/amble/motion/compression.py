@@ -9,6 +9,7 @@ from amble import _native
 from amble.assets import Clip
 from amble.errors import InvalidValueError
 from amble.support.arrays import number
+from amble.support.memory import check_fits
 
 MAX_ERROR, SHELL, MAX_CURVE_ERROR = 1.5e-4, 0.03, 1e-3
 
@@ -18,6 +19,8 @@ _LEAST_BOUND = 1.5
 """A bound is at least this many times that rounding, which leaves the coder something to use."""
 _LARGEST = 1e12
 """Squares of lengths up to this fit in float32, with room to spare."""
+_WORKING_BYTES = 200
+"""What the coder holds for each joint at each frame."""
 
 
 class Compressed(NamedTuple):
@@ -56,6 +59,9 @@ def compress_and_measure(
             f"compress takes a Clip, such as model.clips[0], not {type(clip).__name__}"
         )
     shell = number(shell, "shell", minimum=0, above=True)
+    frames = round(clip.duration * clip._keys.rate)
+    what = f"compressing the {frames:,} frames of clip {clip.name!r}"
+    check_fits(_WORKING_BYTES * frames * len(clip.skeleton), what)
     parents = clip.skeleton.parents.tolist()
     reach, curve_reach = clip._keys.reach(parents, shell)
     bounds = (

@@ -14,6 +14,7 @@ mod track;
 use bytemuck::{Pod, Zeroable};
 
 pub use build::build;
+pub use sample::Room;
 pub use track::{Channel, Interpolation, Track};
 
 use self::grid::Grid;
@@ -86,6 +87,7 @@ pub struct Keys<'a> {
     /// Three for each joint, and then one for each curve.
     storage: &'a [u8],
     packed: Option<Packed<'a>>,
+    size: usize,
 }
 
 fn take<'a, T: Pod>(bytes: &mut &'a [u8], count: usize) -> Result<&'a [T], &'static str> {
@@ -101,7 +103,7 @@ fn finite(values: &[f32]) -> bool {
 impl<'a> Keys<'a> {
     /// Checks all that the sampler relies on.
     pub fn open(mut bytes: &'a [u8]) -> Result<Self, &'static str> {
-        let bytes = &mut bytes;
+        let (size, bytes) = (bytes.len(), &mut bytes);
         let header: Header = bytemuck::pod_read_unaligned(take(bytes, size_of::<Header>())?);
         if ![RAW_KIND, PACKED_KIND].contains(&header.kind) {
             return Err("they are of an unknown kind");
@@ -117,6 +119,7 @@ impl<'a> Keys<'a> {
             pool: take(bytes, header.pool as usize)?,
             storage: take(bytes, 3 * joints + curves)?,
             packed: None,
+            size,
         };
         if header.kind == PACKED_KIND {
             take::<u8>(bytes, keys.storage.len().next_multiple_of(4) - keys.storage.len())?;
@@ -126,6 +129,7 @@ impl<'a> Keys<'a> {
         let rows = [keys.still_joints.as_flattened(), keys.still_curves, keys.frames];
         if !timing.iter().all(|value| value.is_finite())
             || header.duration < 0.0
+            || header.rate < 0.0
             || (keys.packed.is_some() && (header.frames, header.frame_rows) != (0, 0))
             || (header.frames > 0) != (header.rate > 0.0 && header.frame_rows > 0)
         {
@@ -169,6 +173,11 @@ impl<'a> Keys<'a> {
         let (times, rest) = self.pool.get(sparse.offset as usize..)?.split_at_checked(keys)?;
         let values = rest.get(..keys * channel.width() * interpolation.values_per_key())?;
         Some(track::Curve { channel, interpolation, times, values })
+    }
+
+    /// Bytes.
+    pub fn size(&self) -> usize {
+        self.size
     }
 
     pub fn joint_count(&self) -> usize {

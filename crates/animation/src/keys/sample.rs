@@ -2,10 +2,10 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::packed::Packed;
+use super::packed::{MAX_COMPONENTS, Numbers, Packed};
 use super::{Channel, Group, Interpolation, Keys, STILL, Track};
-use crate::simd::{LANES, Lanes, Row, dot, each, lerp, level, load, normalize, splat};
-use crate::transform::{Block, ROTATION, TRANSLATION, Transform, Transforms};
+use crate::simd::{LANES, Lanes, Row, dot, each, lerp, level, load, normalize, prefetch, splat};
+use crate::transform::{Block, TRANSLATION, Transform, Transforms};
 
 /// A clip at one time.
 pub struct Moment<'a> {
@@ -18,6 +18,20 @@ pub struct Moment<'a> {
     fraction: f32,
     /// The slerp series for the earlier frame and for the later one.
     series: [[f32; 4]; 2],
+}
+
+/// Scratch memory for [`Moment::unpack`].
+#[derive(Default)]
+pub struct Room {
+    found: Vec<Numbers>,
+    blocks: Vec<Block>,
+}
+
+impl Room {
+    pub fn fit(&mut self, groups: usize) {
+        self.found.resize(groups * MAX_COMPONENTS, Numbers::default());
+        self.blocks.resize(groups, Block::default());
+    }
 }
 
 /// The first terms of sin(t a) / sin(a) as a polynomial in cos(a) - 1.
@@ -104,6 +118,17 @@ impl<'a> Keys<'a> {
 }
 
 impl Moment<'_> {
+    /// Asks for the memory that sampling will read.
+    pub fn prefetch(&self) {
+        let keys = self.keys;
+        prefetch(keys.groups);
+        prefetch(keys.still_joints);
+        for frame in [self.before, self.after] {
+            prefetch(&frame[..keys.header.frame_rows as usize]);
+        }
+        keys.packed.iter().for_each(|packed| packed.prefetch(self.frame));
+    }
+
     #[inline(always)]
     fn frames<const N: usize>(&self, row: u32) -> (&[Row; N], &[Row; N]) {
         let before = self.before[row as usize..].first_chunk();
@@ -150,27 +175,74 @@ impl Moment<'_> {
         mix(a, b, [weights[0] * scales[0], weights[1] * scales[1]])
     }
 
-    /// Adds a group's packed motion to the still values in `rows`: a block, or one row of curves.
+    /// The transforms of each of `groups` in turn, if the clip is packed. That is much faster than
+    /// asking for one group at a time.
+    #[inline(always)]
+    pub fn unpack<'b, S: Simd>(
+        &self,
+        simd: S,
+        groups: &[usize],
+        room: &'b mut Room,
+    ) -> Option<&'b [Block]> {
+        let packed = self.keys.packed.as_ref()?;
+        self.unpack_joints(simd, packed, groups, &mut room.found, &mut room.blocks);
+        Some(&room.blocks)
+    }
+
     /// It is out of line so that the loops around the raw path stay small.
     #[inline(never)]
-    fn apply_packed<S: Simd>(&self, simd: S, packed: &Packed, group: usize, rows: &mut [Row]) {
+    fn unpack_joints<S: Simd>(
+        &self,
+        simd: S,
+        packed: &Packed,
+        groups: &[usize],
+        found: &mut [Numbers],
+        blocks: &mut [Block],
+    ) {
         simd.vectorize(
             #[inline(always)]
             || {
-                let Some(mut reader) = packed.reader(group, self.frame) else { return };
-                let mut first = ROTATION;
-                if let Some(rows) = rows.first_chunk_mut::<4>() {
-                    if let Some(ends) = reader.channel(simd, 0, rows) {
-                        let value = self.unpacked_rotations(simd, ends, reader.wide);
-                        each!(c in 4 => value[c].store_array(&mut rows[c]));
+                packed.unpack(simd, self.frame, groups, found);
+                let (mut found, t) = (&*found, splat(simd, self.fraction));
+                for (&place, block) in groups.iter().zip(blocks) {
+                    let mut reader = packed.reader(place, &mut found);
+                    let still = &self.keys.still_joints[place];
+                    each!(c in [4 5 6 7 8 9] => load(simd, &still[c]).store_array(&mut block[c]));
+                    let rotation = still.first_chunk::<4>().expect("a block has ten rows");
+                    let rotation = match reader.channel(simd, 0, rotation) {
+                        Some(ends) => self.unpacked_rotations(simd, ends, reader.wide),
+                        None => each!(c in 4 => load(simd, &rotation[c])),
+                    };
+                    each!(c in 4 => rotation[c].store_array(&mut block[c]));
+                    for (rows, slot) in
+                        block[TRANSLATION..].as_chunks_mut::<3>().0.iter_mut().zip(1..)
+                    {
+                        if reader.is_done() {
+                            break;
+                        }
+                        if let Some([a, b]) = reader.channel(simd, slot, rows) {
+                            each!(c in 3 => lerp(a[c], b[c], t).store_array(&mut rows[c]));
+                        }
                     }
-                    first = TRANSLATION;
+                    let group = &self.keys.groups[place];
+                    if group.sparse_start != group.sparse_end {
+                        self.apply_sparse(group, block);
+                    }
                 }
-                for (rows, slot) in rows[first..].chunks_mut(3).zip(usize::from(first > 0)..) {
-                    let Some([a, b]) = reader.channel(simd, slot, rows) else { continue };
-                    for (c, row) in rows.iter_mut().enumerate() {
-                        lerp(a[c], b[c], splat(simd, self.fraction)).store_array(row);
-                    }
+            },
+        );
+    }
+
+    #[inline(never)]
+    fn unpack_curves<S: Simd>(&self, simd: S, packed: &Packed, group: usize, values: &mut Row) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let mut found = [Numbers::default(); MAX_COMPONENTS];
+                packed.unpack(simd, self.frame, &[group], &mut found);
+                let mut reader = packed.reader(group, &mut &found[..]);
+                if let Some([[a], [b]]) = reader.channel(simd, 0, std::array::from_ref(values)) {
+                    lerp(a, b, splat(simd, self.fraction)).store_array(values);
                 }
             },
         );
@@ -190,6 +262,11 @@ impl Moment<'_> {
     /// The local transforms of joints `8 * place` onward.
     #[inline(always)]
     pub fn joints<S: Simd>(&self, simd: S, place: usize) -> Transforms<S> {
+        if let Some(packed) = &self.keys.packed {
+            let (mut found, mut block) = ([Numbers::default(); MAX_COMPONENTS], [Block::default()]);
+            self.unpack_joints(simd, packed, &[place], &mut found, &mut block);
+            return Transforms::load(simd, &block[0]);
+        }
         let group = &self.keys.groups[place];
         let mut pose = Transforms::load(simd, &self.keys.still_joints[place]);
         let [rotation, translation, scale] = group.rows;
@@ -202,15 +279,10 @@ impl Moment<'_> {
         if scale != STILL {
             pose.scale = self.vectors(simd, scale);
         }
-        if group.sparse_start != group.sparse_end || self.keys.packed.is_some() {
+        if group.sparse_start != group.sparse_end {
             let mut block = Block::default();
             pose.store(&mut block);
-            if let Some(packed) = &self.keys.packed {
-                self.apply_packed(simd, packed, place, &mut block);
-            }
-            if group.sparse_start != group.sparse_end {
-                self.apply_sparse(group, &mut block);
-            }
+            self.apply_sparse(group, &mut block);
             pose = Transforms::load(simd, &block);
         }
         pose
@@ -223,7 +295,7 @@ impl Moment<'_> {
         let place = self.keys.still_joints.len() + place;
         let group = &self.keys.groups[place];
         if let Some(packed) = &self.keys.packed {
-            self.apply_packed(simd, packed, place, std::slice::from_mut(&mut values));
+            self.unpack_curves(simd, packed, place, &mut values);
         }
         if group.rows[0] != STILL {
             let ([a], [b]) = self.frames(group.rows[0]);

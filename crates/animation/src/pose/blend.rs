@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::keys::Keys;
+use crate::keys::{Keys, Room};
 use crate::rig::Rig;
 use crate::root::RootTrack;
 use crate::simd::{LANES, Lanes, Row, dot, each, lerp, load, normalize, splat};
@@ -58,6 +58,17 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Asks for the keys that it will read, unless they are likely to be in the cache.
+    pub(super) fn prefetch(&self, motions: &[Motion]) {
+        const CACHE_BYTES: usize = 1 << 20;
+        for sample in &self.samples {
+            let keys = &motions[sample.motion].keys;
+            if keys.size() * motions.len() > CACHE_BYTES {
+                keys.at(sample.time).prefetch();
+            }
+        }
+    }
+
     pub fn clear(&mut self) {
         self.samples.clear();
         self.layers.clear();
@@ -84,12 +95,16 @@ pub struct Blender {
     layer: Vec<Block>,
     curves: Vec<f32>,
     layer_curves: Vec<f32>,
+    /// The groups that a layer's mask lets through.
+    shown: Vec<usize>,
+    room: Room,
 }
 
 impl Blender {
     pub fn fit(&mut self, rig: &Rig) {
         self.poses.resize(LANES * rig.rest_blocks.len(), Block::default());
         self.layer.resize(rig.rest_blocks.len(), Block::default());
+        self.room.fit(rig.rest_blocks.len());
         self.curves.resize(rig.curves.len(), 0.0);
         self.layer_curves.resize(rig.curves.len(), 0.0);
     }
@@ -127,9 +142,14 @@ impl Blender {
         for (place, layer) in plan.layers.iter().enumerate().skip(base.unwrap_or(0)) {
             let (fold, samples) = (&folds[layer.fold], &plan.samples[layer.samples.clone()]);
             let mask = fold.mask.as_ref().map(|(joints, _)| &joints[..]);
+            let groups = mask.map_or(groups, |mask| {
+                self.shown.clear();
+                self.shown.extend(groups.iter().filter(|&&group| mask[group] != [0.0; LANES]));
+                &self.shown
+            });
             let is_base = base == Some(place);
             let target = if is_base { &mut *pose } else { &mut self.layer[..] };
-            mix_joints(simd, motions, samples, groups, mask, target);
+            mix_joints(simd, motions, samples, groups, &mut self.room, target);
             if !is_base {
                 fold_joints(simd, pose, &self.layer, fold.additive, groups, mask, layer.weight);
             }
@@ -141,11 +161,6 @@ impl Blender {
     }
 }
 
-#[inline(always)]
-fn is_masked_out(mask: Option<&[Row]>, group: usize) -> bool {
-    mask.is_some_and(|mask| bytemuck::cast::<Row, [u64; 4]>(mask[group]) == [0; 4])
-}
-
 /// The weighted sum of `samples`, with each rotation on the near side of the sum so far.
 #[inline(always)]
 fn mix_joints<S: Simd>(
@@ -153,18 +168,20 @@ fn mix_joints<S: Simd>(
     motions: &[Motion],
     samples: &[Sample],
     groups: &[usize],
-    mask: Option<&[Row]>,
+    room: &mut Room,
     sum: &mut [Block],
 ) {
     for (place, sample) in samples.iter().enumerate() {
         let motion = &motions[sample.motion];
         let (moment, weight) = (motion.keys.at(sample.time), splat(simd, sample.weight));
         let root_group = motion.root.as_ref().map_or(usize::MAX, |root| root.joint / LANES);
-        for &group in groups {
-            if is_masked_out(mask, group) {
-                continue;
-            }
-            let (block, mut pose) = (&mut sum[group], moment.joints(simd, group));
+        let unpacked = moment.unpack(simd, groups, room);
+        for (turn, &group) in groups.iter().enumerate() {
+            let mut pose = match unpacked {
+                Some(blocks) => Transforms::load(simd, &blocks[turn]),
+                None => moment.joints(simd, group),
+            };
+            let block = &mut sum[group];
             if let Some(root) = motion.root.as_ref().filter(|_| group == root_group) {
                 let (mut moved, lane) = (Block::default(), root.joint % LANES);
                 pose.store(&mut moved);
@@ -222,9 +239,6 @@ fn fold_joints<S: Simd>(
     let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
     for &group in groups {
         let (block, over) = (&mut pose[group], &layer[group]);
-        if is_masked_out(mask, group) {
-            continue;
-        }
         let t = load(simd, mask.map_or(&[1.0; LANES], |mask| &mask[group])) * weight;
         let (mut pose, over) = (Transforms::load(simd, block), Transforms::load(simd, over));
         let rotation = if additive {

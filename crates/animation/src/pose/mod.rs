@@ -61,7 +61,7 @@ impl Source for Scrub<'_> {
 /// Memory that a thread reuses, so that a frame allocates nothing.
 #[derive(Default)]
 struct Scratch {
-    plan: Plan,
+    plans: [Plan; 2],
     blender: blend::Blender,
     batch: Batch,
 }
@@ -97,13 +97,24 @@ fn pose_rows<S: Simd>(
     outputs: &Outputs,
     scratch: &mut Scratch,
 ) {
-    let Scratch { plan, blender, batch } = scratch;
+    let Scratch { plans: [first, second], blender, batch } = scratch;
+    let (mut plan, mut next) = (first, second);
     let library = blend::Library { motions: source.motions(), folds: source.folds() };
+    // Plans are made one character ahead, so that its keys arrive while another is blended.
+    let mut coming = rows.iter();
+    let mut plan_ahead = |next: &mut Plan| {
+        if let Some(&row) = coming.next() {
+            next.clear();
+            source.plan(row as usize, next);
+            next.prefetch(library.motions);
+        }
+    };
+    plan_ahead(next);
     for rows in rows.chunks(LANES) {
         for (lane, &row) in rows.iter().enumerate() {
+            std::mem::swap(&mut plan, &mut next);
+            plan_ahead(next);
             outputs.palette.iter().for_each(|table| table.prefetch(row));
-            plan.clear();
-            source.plan(row as usize, plan);
             blender.blend(simd, rig, &level.groups, library, plan, lane);
             source.correct_curves(row as usize, blender.curves());
             // SAFETY: `evaluate` gives each row to one job.

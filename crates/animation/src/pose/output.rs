@@ -6,8 +6,8 @@ use std::ptr::NonNull;
 use fearless_simd::prelude::*;
 
 use super::Batch;
-use crate::level::{Level, PaletteRow};
-use crate::simd::{LANES, Lanes, Row, each, load, transpose, transpose_four};
+use crate::level::Level;
+use crate::simd::{LANES, Lanes, Row, each, load, prefetch, transpose, transpose_four};
 use crate::transform::{ROTATION, SCALE, TRANSLATION};
 
 /// An array whose rows different threads write at once.
@@ -30,15 +30,8 @@ impl<'a> Table<'a> {
     /// Asks for a row's memory ahead of the write, which a large crowd would otherwise wait for.
     #[inline(always)]
     pub(super) fn prefetch(&self, row: u32) {
-        #[cfg(target_arch = "x86_64")]
-        for cell in (0..self.width).step_by(16) {
-            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-            let address = self.start.as_ptr().wrapping_add(row as usize * self.width + cell);
-            // SAFETY: every x86-64 processor has SSE, and a prefetch reads and writes nothing.
-            unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) };
-        }
-        #[cfg(not(target_arch = "x86_64"))]
-        let _ = row;
+        let start = self.start.as_ptr().wrapping_add(row as usize * self.width);
+        prefetch(std::ptr::slice_from_raw_parts(start, self.width));
     }
 
     /// # Safety
@@ -143,18 +136,12 @@ impl Outputs<'_> {
         };
         let count = rows.len();
         if let Some(mut rows) = self.palette.as_ref().map(open) {
-            for (slot, source) in level.palette.iter().enumerate() {
-                match source {
-                    PaletteRow::Bound(joint, bind) => {
-                        scatter(batch.bound(simd, *joint, bind), &mut rows[..count], 12 * slot);
-                    }
-                    PaletteRow::Repeat(earlier) => {
-                        for row in &mut rows[..count] {
-                            let matrices = row.as_chunks_mut::<12>().0;
-                            matrices[slot] = matrices[*earlier];
-                        }
-                    }
-                }
+            for (slot, joint, bind) in &level.bound {
+                scatter(batch.bound(simd, *joint, bind), &mut rows[..count], 12 * slot);
+            }
+            for row in &mut rows[..count] {
+                let matrices = row.as_chunks_mut::<12>().0;
+                level.repeats.iter().for_each(|&(slot, first)| matrices[slot] = matrices[first]);
             }
         }
         if let Some(mut rows) = self.matrices.as_ref().map(open) {

@@ -2,7 +2,6 @@
 
 use glam::{DMat4, DVec4, Mat3A, Quat, Vec4};
 
-use super::tune;
 use crate::keys::packed::{AXIS_BITS, MAX_EXPONENT};
 
 /// A rotation that stays within this cosine of its mean needs three components, and others four.
@@ -26,12 +25,15 @@ pub struct Axis {
 }
 
 impl Axis {
-    fn new(axis: DVec4) -> Self {
-        let most = f64::from((1 << (AXIS_BITS - 1)) - 1);
-        let (_, exponent) = libm::frexp(axis.abs().max_element() / most);
+    const MOST: f64 = ((1 << (AXIS_BITS - 1)) - 1) as f64;
+
+    /// `largest` is the largest number in any axis of the channel.
+    fn new(axis: DVec4, largest: f64) -> Self {
+        let (_, exponent) = libm::frexp(largest / Self::MOST);
         let exponent = (exponent + 127).clamp(1, MAX_EXPONENT as i32) as u32;
         let unit = f64::from(f32::from_bits(exponent << 23));
-        let whole = (axis / unit).round().clamp(DVec4::splat(-most), DVec4::splat(most));
+        let whole =
+            (axis / unit).round().clamp(DVec4::splat(-Self::MOST), DVec4::splat(Self::MOST));
         let top = |number: f64| (number as i32 as u32) << (32 - AXIS_BITS);
         let word = |a, b, low: u32| top(a) | top(b) >> AXIS_BITS | low;
         let words = [word(whole.x, whole.y, exponent >> 4), word(whole.z, whole.w, exponent & 15)];
@@ -56,7 +58,7 @@ impl Basis {
         let (costs, directions) = eigen(DMat4::from_mat3(glam::Mat3::from(cost).as_dmat3()), 3);
         let projective = values.iter().all(|value| value.dot(base) > NARROW);
         // A coarse axis leaks into the fine ones as the joint turns, and children must undo it.
-        let ratio = if projective { f64::from(tune(0, 2.0)) } else { 1.0 };
+        let ratio = if projective { 2.0 } else { 1.0 };
         let mut axes = [base.as_dvec4(); 4];
         for axis in 0..3 {
             let direction = Quat::from_vec4(base) * Quat::from_vec4(directions[axis].as_vec4());
@@ -86,8 +88,10 @@ impl Basis {
     /// The stored axes at `scale` times their size, and each value as numbers along them.
     pub fn express(&self, scale: f32, values: &[Vec4]) -> ([Axis; 4], Vec<Vec4>) {
         let (mut stored, mut axes) = ([Axis::default(); 4], self.axes);
+        let sizes = axes[..self.count].iter().map(|axis| axis.abs().max_element());
+        let largest = sizes.fold(0.0, f64::max) * f64::from(scale);
         for axis in 0..self.count {
-            stored[axis] = Axis::new(axes[axis] * f64::from(scale));
+            stored[axis] = Axis::new(axes[axis] * f64::from(scale), largest);
             axes[axis] = stored[axis].vector.as_dvec4();
         }
         (stored, self.numbers(axes, values))

@@ -3,10 +3,7 @@
 use glam::Vec4;
 
 use super::basis::{Axis, Basis};
-use super::tune;
-use crate::keys::packed::{
-    COARSEST_STEP, DROPS, LEVELS, MAX_WIDTH, SEGMENT, STEP_SHIFT, midpoints, span,
-};
+use crate::keys::packed::{COARSEST_STEP, LEVELS, MAX_WIDTH, SEGMENT, STEP_SHIFT, midpoints, span};
 
 /// Each attempt at a track has units this much finer than the last.
 const REFINEMENT: f32 = 0.85;
@@ -16,6 +13,10 @@ const STEPS: u32 = 8;
 /// Numbers stay below this, so that their details fit the widest row.
 const LARGEST_NUMBER: f32 = (1 << (MAX_WIDTH - 3)) as f32;
 
+/// A frame that is this many units off is not worth testing.
+const HOPELESS: f32 = 3.0;
+
+/// How much narrower than their shared width each of the coarse levels is.
 type Drops = [u32; LEVELS - 1];
 /// One component's numbers at each frame of a segment.
 type Line = [f32; SEGMENT + 1];
@@ -111,9 +112,7 @@ fn drops(numbers: &[Vec4], component: usize) -> Drops {
     }
     let means: [f32; LEVELS - 1] = std::array::from_fn(|level| sums[level] / count[level].max(1.0));
     let widest = means.into_iter().fold(0.0, f32::max);
-    std::array::from_fn(|level| {
-        ((widest - means[level] + tune(1, 0.5)) as u32).min(DROPS[level].mask)
-    })
+    means.map(|mean| (widest - mean + 0.5) as u32)
 }
 
 /// One component of one segment, as it would be stored and as it would be sampled.
@@ -236,19 +235,11 @@ impl<F: FnMut(usize, Vec4) -> bool> Attempt<'_, F> {
         // Of those that cost the same, the finest leaves the most room for the joints below.
         let mut order: [_; STEPS as usize] = std::array::from_fn(|place| place);
         order.sort_by_cached_key(|&place| (bits(&trials[place]), std::cmp::Reverse(place)));
-        let mut places = order.into_iter();
-        let mut best: Option<(usize, u32)> = None;
-        for _ in 0..tune(2, 1.0) as usize {
-            let place = places.find(|&place| self.accepts(start, &trials[place]));
-            let forced = (last && best.is_none()).then_some(order[order.len() - 1]);
-            let Some(place) = place.or(forced) else { break };
-            let (mut trial, step) = (trials[place], first + place as u32);
-            self.narrow(start, &mut trial, size(step));
-            if best.is_none_or(|(least, _)| bits(&trial) < least) {
-                (*strands, best) = (trial, Some((bits(&trial), step)));
-            }
-        }
-        best.map(|(_, step)| step)
+        let accepted = order.into_iter().find(|&place| self.accepts(start, &trials[place]));
+        let place = accepted.or(last.then_some(order[order.len() - 1]))?;
+        *strands = trials[place];
+        self.narrow(start, strands, size(first + place as u32));
+        Some(first + place as u32)
     }
 
     /// Takes a bit off each width where the details that then fall short are still accepted.
@@ -261,7 +252,7 @@ impl<F: FnMut(usize, Vec4) -> bool> Attempt<'_, F> {
                     strand.details.widths[part] -= 1;
                     (first_level..LEVELS).for_each(|level| _ = strand.code_level(level, step));
                     let gaps = (1..strand.length).map(|i| (strand.got[i] - strand.wanted[i]).abs());
-                    let hopeless = gaps.fold(0.0, f32::max) > tune(3, 3.0);
+                    let hopeless = gaps.fold(0.0, f32::max) > HOPELESS;
                     if hopeless || !self.accepts(start, strands) {
                         strands[component] = kept;
                     }

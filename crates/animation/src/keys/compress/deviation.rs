@@ -7,7 +7,7 @@ use glam::{Affine3A, Mat3A, Vec3A};
 use crate::transform::Transform;
 
 /// A shell keeps its size on a joint that shrinks, down to this share of the joint's largest size.
-const SMALLEST_SIZE: f32 = 1.0 / 16.0;
+pub const SMALLEST_SIZE: f32 = 1.0 / 16.0;
 
 pub fn matrix(local: Transform) -> Affine3A {
     Affine3A::from_scale_rotation_translation(local.scale, local.rotation, local.translation)

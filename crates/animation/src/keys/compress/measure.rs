@@ -4,6 +4,7 @@ use fearless_simd::dispatch;
 use glam::{Affine3A, Mat3A};
 
 use super::deviation::{Deviation, matrix, radii, sizes};
+use super::pulse::Pulse;
 use crate::keys::{Keys, Track};
 use crate::rig::NO_JOINT;
 use crate::simd::{LANES, level};
@@ -50,6 +51,7 @@ pub struct Source<'a> {
     pub tracks: Vec<Track>,
     pub parents: &'a [usize],
     pub shell: f32,
+    pub pulse: &'a Pulse<'a>,
     /// Its frames: the times of its keys, and the even times at which Python samples it.
     pub frames: Vec<f64>,
     /// Each joint's largest scale in model space.
@@ -60,12 +62,13 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     /// Each joint's parent comes before it.
-    pub fn new(keys: Keys<'a>, parents: &'a [usize], shell: f32) -> Self {
+    pub fn new(keys: Keys<'a>, parents: &'a [usize], shell: f32, pulse: &'a Pulse) -> Self {
         let tracks = keys.tracks();
         let frames = frames(&keys, &tracks);
         let (mut largest, mut reach) = (vec![0.0f32; parents.len()], Extent::default());
         let (mut model, mut curves) = (Vec::new(), Vec::new());
         for &time in &frames {
+            pulse.beat(parents.len() + keys.curve_count() / LANES);
             sample(&keys, time, &mut model, &mut curves);
             for (joint, &parent) in parents.iter().enumerate() {
                 if parent != NO_JOINT {
@@ -78,7 +81,7 @@ impl<'a> Source<'a> {
             }
             curves.iter().for_each(|value| Extent::include(&mut reach.curves, value.abs()));
         }
-        Self { keys, tracks, parents, shell, frames, largest, reach }
+        Self { keys, tracks, parents, shell, pulse, frames, largest, reach }
     }
 
     /// The worst errors of `other` at each of `times`.
@@ -87,6 +90,7 @@ impl<'a> Source<'a> {
         let (mut wanted, mut got) = ((Vec::new(), Vec::new()), (Vec::new(), Vec::new()));
         let measure = |&time: &f64| {
             let mut worst = Extent::default();
+            self.pulse.beat(self.parents.len() + other.curve_count() / LANES);
             sample(&self.keys, time, &mut wanted.0, &mut wanted.1);
             sample(other, time, &mut got.0, &mut got.1);
             found.clear();

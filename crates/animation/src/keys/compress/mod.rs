@@ -7,14 +7,17 @@ mod basis;
 mod coder;
 mod deviation;
 mod hierarchy;
+mod judge;
 mod leverage;
 mod measure;
+mod pulse;
 mod timeline;
 mod write;
 
 use glam::Vec4;
 
 pub use measure::{Extent, Source};
+pub use pulse::Pulse;
 
 use self::basis::{Basis, mean};
 use self::coder::Coded;
@@ -26,21 +29,14 @@ use super::packed::Pacing;
 use super::{Channel, Interpolation, Keys, Track};
 use crate::simd::LANES;
 
-const ATTEMPTS: usize = 9;
-const LOCAL_ATTEMPTS: usize = 3;
+const ATTEMPTS: usize = 12;
+const LOCAL_ATTEMPTS: usize = 6;
 /// Halfway between frames, the error may be this many times the bound.
 const BETWEEN_FRAMES: f32 = 2.0;
 /// A track that moves the shells by less than this share of the bound is made still.
 const NEGLIGIBLE: f32 = 0.02;
 /// The share of the bound that the scales along one chain may use.
 const SCALE_SHARE: f32 = 0.15;
-
-pub(crate) fn tune(i: usize, default: f32) -> f32 {
-    static T: std::sync::OnceLock<Vec<Option<f32>>> = std::sync::OnceLock::new();
-    T.get_or_init(|| (0..20).map(|i| std::env::var(format!("T{i}")).ok()?.parse().ok()).collect())
-        [i]
-        .unwrap_or(default)
-}
 
 pub struct Compressed {
     pub blob: Vec<u8>,
@@ -62,7 +58,11 @@ fn within(
     pacing: Pacing,
     bounds: Extent,
 ) -> Option<Compressed> {
-    let mut aims = [bounds.joints, bounds.curves].map(|bound| bound * 0.998);
+    // The sampler rounds a little differently from the coder.
+    let aim =
+        |bound: f32, reach: f32| (bound * 0.998 - f32::EPSILON / 2.0 * reach).max(bound / 2.0);
+    let mut aims =
+        [aim(bounds.joints, source.reach.joints), aim(bounds.curves, source.reach.curves)];
     // Times near which the joints need more care than elsewhere, and how many times more.
     let mut faults: Vec<(f64, f32)> = Vec::new();
     for attempt in 0..ATTEMPTS {
@@ -85,18 +85,6 @@ fn within(
             excess[1] = excess[1].max(errors.curves / (slack * bounds.curves));
             let shares = found.iter().map(|each| each.joints / (slack * bounds.joints));
             faults.extend(times.iter().copied().zip(shares).filter(|&(_, share)| share > 1.0));
-        }
-        if tune(19, 0.0) > 0.0 {
-            eprintln!(
-                "  pacing {} frames {} size {} at {} {:?} faults {} {:?}",
-                pacing as u32,
-                timeline.times.len(),
-                blob.len(),
-                errors.joints / bounds.joints,
-                excess,
-                faults.len() - known,
-                &faults[known..faults.len().min(known + 4)]
-            );
         }
         if excess.iter().all(|&excess| excess <= 1.0) {
             return Some(Compressed { blob, errors });
@@ -159,6 +147,7 @@ fn encode(
     let mut spent = vec![0.0; parents.len()];
     for (track, &coded) in source.tracks.iter().zip(&timeline.coded) {
         let (joint, (group, channel, lane)) = (track.target, slot(track));
+        source.pulse.beat(timeline.times.len());
         if !coded {
             kept.push(track.clone());
             if !track.channel.is_curve() && track.times.len() > 1 {
@@ -206,7 +195,7 @@ fn encode(
         coded.take_if(|coded| !(0..4).any(|component| coded.uses(component)));
     }
     // Curves are numbered by their targets, so the order of `kept` does not matter.
-    let section = write::section(timeline, source.keys.rate(), &groups)?;
+    let section = write::section(source, timeline, &groups)?;
     Some(around_packed(&source.keys, &kept, &section))
 }
 

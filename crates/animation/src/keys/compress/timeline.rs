@@ -60,6 +60,7 @@ impl Timeline {
             };
             let mut fine = vec![times[0]];
             for pair in times.windows(2) {
+                source.pulse.beat(own.len());
                 let needed = own.iter().map(|track| pieces(track, pair, tolerance(track)));
                 let pieces =
                     needed.max().filter(|&pieces| pieces <= most - fine.len().min(most))?;

@@ -1,13 +1,16 @@
 //! Laying coded tracks out as the packed section.
 
+use std::ops::Range;
+
 use bytemuck::{bytes_of, cast_slice};
 use glam::Vec4;
 
 use super::coder::{Coded, middles};
+use super::measure::Source;
 use super::timeline::Timeline;
 use crate::keys::packed::{
-    ANCHOR_WIDTH, Component, DROPS, Field, Group, HEADER_WIDTHS, Header, LEAST_WIDTHS, LEVELS,
-    MAX_WIDTH, Pacing, SEGMENT, WINDOW,
+    ANCHOR_START, ANCHOR_WIDTH, Component, Field, Group, HEADER_START, HEADER_WIDTHS, Header,
+    LEVELS, MAX_BYTES, MAX_WIDTH, Pacing, SEGMENT, WINDOW,
 };
 use crate::simd::LANES;
 
@@ -37,7 +40,7 @@ impl Bits {
     /// Fills up the byte, and returns the place of the next.
     fn align(&mut self) -> Option<u32> {
         self.push(0, (8 - self.count) % 8);
-        self.bytes.len().try_into().ok()
+        (self.bytes.len() < MAX_BYTES).then_some(self.bytes.len() as u32)
     }
 }
 
@@ -55,11 +58,15 @@ struct Column<'a> {
     tracks: &'a [Option<Coded>; LANES],
     component: usize,
     stored: Component,
+    /// Each lane's least widths, which its headers add to.
+    least: [[u32; 2]; LANES],
 }
 
 impl<'a> Column<'a> {
-    fn new(tracks: &'a [Option<Coded>; LANES], component: usize) -> Self {
-        let mut column = Self { tracks, component, stored: Component::default() };
+    /// Its anchors and headers start at bit `fixed` of a record, which moves past them.
+    fn new(tracks: &'a [Option<Coded>; LANES], component: usize, fixed: &mut u32) -> Self {
+        let mut column =
+            Self { tracks, component, stored: Component::default(), least: [[0; 2]; LANES] };
         for (lane, track) in column.lanes() {
             let mut set =
                 |field: Field, value: u32| column.stored.layout[lane] |= value << field.shift;
@@ -71,7 +78,7 @@ impl<'a> Column<'a> {
             for part in 0..2 {
                 let widths = track.segments.iter().map(|(_, all)| all[component].widths[part]);
                 let least = widths.clone().min().unwrap_or(0);
-                set(LEAST_WIDTHS[part], least);
+                column.least[lane][part] = least;
                 set(HEADER_WIDTHS[part], width_of(widths.max().unwrap_or(0) - least));
             }
             let steps = track.segments.iter().map(|(step, _)| *step);
@@ -79,14 +86,33 @@ impl<'a> Column<'a> {
                 HEADER_WIDTHS[2],
                 if component == 0 { width_of(steps.max().unwrap_or(0)) } else { 0 },
             );
-            DROPS
-                .into_iter()
-                .zip(track.drops[component])
-                .for_each(|(field, drop)| set(field, drop));
+            let ([coarse, fine], drops) = (column.least[lane], track.drops[component]);
+            let [a, b, c] = drops.map(|drop| coarse.wrapping_sub(drop) as u8);
+            column.stored.least[lane] = u32::from_le_bytes([a, b, c, fine as u8]);
             let [high, low] = track.axes[component].words;
             (column.stored.axis[0][lane], column.stored.axis[1][lane]) = (high, low);
         }
+        let halves = [0..LANES / 2, LANES / 2..LANES];
+        column.stored.anchor_windows =
+            halves.map(|lanes| column.lay_out(lanes, ANCHOR_START, &[ANCHOR_WIDTH], fixed));
+        column.stored.header_window = column.lay_out(0..LANES, HEADER_START, &HEADER_WIDTHS, fixed);
         column
+    }
+
+    /// Gives `lanes` their starts in one window, and returns that window.
+    fn lay_out(
+        &mut self,
+        lanes: Range<usize>,
+        start: Field,
+        parts: &[Field],
+        bit: &mut u32,
+    ) -> u16 {
+        let window = *bit / 8;
+        for lane in lanes {
+            self.stored.layout[lane] |= (*bit - 8 * window) << start.shift;
+            *bit += parts.iter().map(|&part| self.stored.width(part, lane)).sum::<u32>();
+        }
+        window as u16
     }
 
     fn lanes(&self) -> impl Iterator<Item = (usize, &'a Coded)> + use<'a> {
@@ -104,8 +130,7 @@ impl<'a> Column<'a> {
         }
         for (lane, track) in self.lanes() {
             let header = track.segments.get(segment).map_or([0; 3], |(step, details)| {
-                let least = LEAST_WIDTHS.map(|field| self.stored.width(field, lane));
-                let widths = details[self.component].widths;
+                let (least, widths) = (self.least[lane], details[self.component].widths);
                 [widths[0] - least[0], widths[1] - least[1], *step]
             });
             for (part, field) in header.into_iter().zip(HEADER_WIDTHS) {
@@ -128,7 +153,7 @@ impl<'a> Column<'a> {
 }
 
 /// Empty if nothing is coded, and `None` if it is too large to index.
-pub fn section(timeline: &Timeline, rate: f64, tracks: &[Tracks]) -> Option<Vec<u8>> {
+pub fn section(source: &Source, timeline: &Timeline, tracks: &[Tracks]) -> Option<Vec<u8>> {
     let (mut groups, mut components, mut live) = (Vec::new(), Vec::new(), Vec::new());
     for channels in tracks {
         let counts = channels.each_ref().map(|lanes| {
@@ -136,14 +161,16 @@ pub fn section(timeline: &Timeline, rate: f64, tracks: &[Tracks]) -> Option<Vec<
             (0..4).rfind(used).map_or(0, |last| last as u8 + 1)
         });
         let own = channels.iter().zip(counts);
-        let own: Vec<_> =
-            own.flat_map(|(lanes, n)| (0..n.into()).map(|c| Column::new(lanes, c))).collect();
+        let own = own.flat_map(|(lanes, count)| (0..count.into()).map(move |c| (lanes, c)));
+        let mut fixed = 0;
+        let own: Vec<_> = own.map(|(lanes, c)| Column::new(lanes, c, &mut fixed)).collect();
         groups.push(Group {
             first_component: components.len() as u32,
             column: if own.is_empty() { 0 } else { live.len() as u32 },
             counts,
+            count: own.len() as u8,
             wide: channels[0].iter().flatten().any(turns_far).into(),
-            fixed_bits: own.iter().map(|column| column.stored.fixed_bits()).sum::<u32>() as u16,
+            fixed_bits: fixed as u16,
             ..Group::default()
         });
         components.extend(own.iter().map(|column| column.stored));
@@ -158,6 +185,7 @@ pub fn section(timeline: &Timeline, rate: f64, tracks: &[Tracks]) -> Option<Vec<
     for segment in 0..=intervals.div_ceil(SEGMENT) {
         let length = intervals.saturating_sub(segment * SEGMENT).min(SEGMENT);
         for columns in &live {
+            source.pulse.beat(LANES * SEGMENT);
             columns.iter().for_each(|column| column.write_fixed(segment, &mut bits));
             columns.iter().for_each(|column| column.write_details(segment, length, &mut bits));
             records.push(bits.align()?);
@@ -172,7 +200,7 @@ pub fn section(timeline: &Timeline, rate: f64, tracks: &[Tracks]) -> Option<Vec<
         columns: live.len() as u32,
         components: components.len() as u32,
         origin: timeline.times[0],
-        rate,
+        rate: source.keys.rate(),
     };
     let sections: [&[u8]; 7] = [
         bytes_of(&header),

@@ -11,21 +11,29 @@
 //! headers, and then, for each component, its details, from the coarsest level to the finest. A
 //! last record holds the final anchors.
 
+mod rows;
 mod unpack;
+mod values;
 
 use bytemuck::{Pod, Zeroable};
 
+pub use unpack::Numbers;
+
 use super::grid::Grid;
 use super::{Channel, take};
-use crate::simd::LANES;
+use crate::simd::{LANES, prefetch};
 
 pub const LEVELS: usize = 4;
 /// Intervals in a segment. The last one may have fewer.
 pub const SEGMENT: usize = 1 << LEVELS;
 /// A number at any bit of a byte must fit in the four bytes that its lane loads.
 pub const MAX_WIDTH: u32 = 24;
-/// Bytes that the sampler loads at once. As many follow the last record.
-pub const WINDOW: usize = 32;
+/// Bytes that the sampler loads for four lanes. As many follow the last record.
+pub const WINDOW: usize = 16;
+/// The most that a group can have: four for each channel.
+pub const MAX_COMPONENTS: usize = 12;
+/// The sampler counts bits in 32-bit numbers.
+pub const MAX_BYTES: usize = 1 << 29;
 /// A detail counts in `COARSEST_STEP - (step << STEP_SHIFT)` of the anchors' unit, read as the bits
 /// of a float. That gives four steps to an octave.
 pub const COARSEST_STEP: u32 = 2.0f32.to_bits();
@@ -46,14 +54,13 @@ const fn field(shift: u32, bits: u32) -> Field {
     Field { shift, mask: (1 << bits) - 1 }
 }
 
-pub const ANCHOR_WIDTH: Field = field(0, 5);
-/// The least width of the three coarse levels, and of the finest. A header adds to each.
-pub const LEAST_WIDTHS: [Field; 2] = [field(5, 5), field(10, 5)];
-/// The widths of a header's parts: those two additions, and then the step, which only a channel's
-/// first component has.
-pub const HEADER_WIDTHS: [Field; 3] = [field(15, 3), field(18, 3), field(29, 3)];
-/// How much narrower than their shared width each of the coarse levels is.
-pub const DROPS: [Field; LEVELS - 1] = [field(21, 2), field(23, 3), field(26, 3)];
+/// The first bit of a lane's anchor and of its header, counted from their windows.
+pub const ANCHOR_START: Field = field(0, 8);
+pub const HEADER_START: Field = field(8, 8);
+pub const ANCHOR_WIDTH: Field = field(27, 5);
+/// The widths of a header's parts: what it adds to the coarse levels' widths and to the finest's,
+/// and then the step, which only a channel's first component has.
+pub const HEADER_WIDTHS: [Field; 3] = [field(16, 3), field(19, 3), field(22, 3)];
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -88,18 +95,26 @@ pub struct Group {
     pub counts: [u8; 3],
     /// Not 0 if a rotation turns too far between frames for the slerp series to span them.
     pub wide: u8,
-    pub reserved: [u8; 2],
+    /// The sum of `counts`.
+    pub count: u8,
+    pub reserved: u8,
     /// The bits that the anchors and headers of a record take.
     pub fixed_bits: u16,
 }
 
-/// One component of one channel, for eight lanes. A lane that does without it is all zeros.
+/// One component of one channel, for eight lanes. A lane that does without it has an axis of zeros.
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 pub struct Component {
-    /// From the top bit down: x, y and the high half of a shared exponent; z, w and the low half.
+    /// From the top bit down: x, y and the high half of the channel's exponent; z, w and the low.
     pub axis: [[u32; LANES]; 2],
     pub layout: [u32; LANES],
+    /// A signed byte for each level: its width, before a header adds to it and it is clamped.
+    pub least: [u32; LANES],
+    /// Bytes from the start of a record. Anchors have a window for each four lanes.
+    pub anchor_windows: [u16; 2],
+    pub header_window: u16,
+    pub reserved: u16,
 }
 
 /// A checked view of the section.
@@ -137,19 +152,14 @@ impl Component {
         self.layout[lane] >> field.shift & field.mask
     }
 
-    pub fn header_width(&self, lane: usize) -> u32 {
-        HEADER_WIDTHS.iter().map(|&field| self.width(field, lane)).sum()
-    }
-
-    pub fn fixed_bits(&self) -> u32 {
-        (0..LANES).map(|lane| self.width(ANCHOR_WIDTH, lane) + self.header_width(lane)).sum()
-    }
-
-    fn is_sound(&self) -> bool {
-        (0..LANES).all(|lane| {
-            let exponent = (self.axis[0][lane] & 15) << 4 | self.axis[1][lane] & 15;
-            exponent <= MAX_EXPONENT && self.width(ANCHOR_WIDTH, lane) <= MAX_WIDTH
-        })
+    /// `room` is the furthest that a window may be from the start of its record.
+    fn is_sound(&self, room: usize) -> bool {
+        let windows = self.anchor_windows.into_iter().chain([self.header_window]);
+        windows.map(usize::from).all(|window| window <= room)
+            && (0..LANES).all(|lane| {
+                let exponent = (self.axis[0][lane] & 15) << 4 | self.axis[1][lane] & 15;
+                exponent <= MAX_EXPONENT && self.width(ANCHOR_WIDTH, lane) <= MAX_WIDTH
+            })
     }
 }
 
@@ -176,7 +186,7 @@ impl<'a> Packed<'a> {
             || !(super::finite(packed.times) && packed.times.is_sorted_by(|a, b| a < b))
         {
             Err("their timing is wrong")
-        } else if packed.bits.len() < end + WINDOW {
+        } else if !(end + WINDOW..=MAX_BYTES + WINDOW).contains(&packed.bits.len()) {
             Err("they are cut short")
         } else if header.columns == 0
             || !packed.records.is_sorted()
@@ -189,14 +199,30 @@ impl<'a> Packed<'a> {
     }
 
     fn is_sound(&self, group: &Group) -> bool {
-        let count = group.counts.iter().map(|&count| usize::from(count)).sum();
         let own = self.components.get(group.first_component as usize..);
-        own.and_then(|own| own.get(..count)).is_some_and(|own| {
-            own.iter().all(Component::is_sound)
-                && own.iter().map(Component::fixed_bits).sum::<u32>() == group.fixed_bits.into()
-                && group.column < self.header.columns
-                && group.counts.iter().all(|&count| count <= 4)
-        })
+        let Some(own) = own.and_then(|own| own.get(..group.count.into())) else { return false };
+        let Some(after) = self.header.columns.checked_sub(group.column).filter(|&n| n > 0) else {
+            return false;
+        };
+        let last_record = self.records[self.records.len() - 1 - after as usize] as usize;
+        let room = self.bits.len() - WINDOW - last_record;
+        own.iter().all(|each| each.is_sound(room))
+            && group.counts.iter().all(|&count| count <= 4)
+            && group.counts.iter().sum::<u8>() == group.count
+    }
+
+    #[inline(always)]
+    fn components_of(&self, group: &Group) -> &'a [Component] {
+        &self.components[group.first_component as usize..][..group.count.into()]
+    }
+
+    /// Asks for the memory that an interval is decoded from.
+    pub fn prefetch(&self, interval: u32) {
+        prefetch(self.groups);
+        prefetch(self.components);
+        let columns = self.header.columns as usize;
+        let records = &self.records[interval as usize / SEGMENT * columns..];
+        prefetch(&self.bits[records[0] as usize..records[2 * columns] as usize]);
     }
 
     pub fn grid(&self) -> Option<Grid> {
@@ -236,6 +262,8 @@ impl<'a> Packed<'a> {
         let group = &self.groups[group];
         let before: u8 = group.counts[..channel.slot()].iter().sum();
         let own = &self.components[group.first_component as usize + usize::from(before)..];
-        own[..group.counts[channel.slot()].into()].iter().any(|each| each.layout[lane] != 0)
+        own[..group.counts[channel.slot()].into()]
+            .iter()
+            .any(|each| each.axis[0][lane] | each.axis[1][lane] != 0)
     }
 }

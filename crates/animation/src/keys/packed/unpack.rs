@@ -1,18 +1,18 @@
-//! Decoding the two frames around a time, for eight lanes at once.
+//! Decoding components' numbers at the two frames around a time, for eight lanes at once.
 //!
-//! A component's steps each wait on the last, so three components take each step together.
+//! Each step waits on the one before, so it is taken for all the wanted components before the next.
 
-use fearless_simd::{i32x8, prelude::*, u8x32, u32x8};
+use fearless_simd::{i8x32, prelude::*, u8x32};
 
+use super::rows::{Words, float, get, ones, read, shuffled, sums, window, windows};
 use super::{
-    ANCHOR_WIDTH, AXIS_BITS, COARSEST_STEP, Component, DROPS, Field, HEADER_WIDTHS, LEAST_WIDTHS,
-    LEVELS, MAX_WIDTH, Packed, SEGMENT, STEP_SHIFT, WINDOW, midpoints, span,
+    ANCHOR_START, ANCHOR_WIDTH, Component, HEADER_START, HEADER_WIDTHS, LEVELS, MAX_WIDTH, Packed,
+    SEGMENT, WINDOW, midpoints, span,
 };
-use crate::simd::{LANES, Lanes, Row, each, lerp, load, splat};
+use crate::simd::{LANES, Row, each};
 
-type Words<S> = u32x8<S>;
 /// Something at an interval's start, and at its end.
-type Ends<T> = [T; 2];
+pub type Ends<T> = [T; 2];
 
 /// What an interval's ends take from the segment's later anchor, and from each level's detail.
 type Weights = [Ends<f32>; 1 + LEVELS];
@@ -48,224 +48,151 @@ const fn weights(length: usize, place: usize) -> Weights {
     weights
 }
 
-/// Reads one group's channels in one interval, in the order in which they are stored.
-pub struct Reader<'a> {
-    bits: &'a [u8],
-    components: &'a [Component],
-    counts: &'a [u8; 3],
-    pub wide: bool,
-    /// The interval's place in its segment, and the segment's length.
-    place: usize,
-    length: usize,
-    /// The bytes from this segment's record to the next one's.
-    stride: usize,
-    /// The next bits to read.
-    anchors: usize,
-    details: usize,
+/// One component in one interval. Only one row of each level bears on that.
+#[repr(align(32))]
+#[derive(Clone, Copy, Default)]
+pub struct Numbers {
+    /// What the anchors add, and what the details add in half steps.
+    pub(super) line: Ends<Row>,
+    pub(super) details: Ends<Row>,
+    /// The header, from its step on.
+    pub(super) step: [u32; LANES],
+    /// These two have a byte for each level. A start counts bits from its window.
+    widths: [u32; LANES],
+    starts: [u32; LANES],
+    /// The window of each level for the first four lanes, and then for the last four.
+    windows: [u32; LANES],
+    /// The bit at which the details of its whole group start.
+    group_details: u32,
 }
 
-/// Up to four rows, with a byte of each lane's word for each row.
+/// Each level has `counts` rows, and the wanted one is `left` from their end.
 #[derive(Clone, Copy)]
-struct Rows<S: Simd> {
-    widths: Words<S>,
-    /// Each lane's first bit, counted from the byte in which its row starts.
-    starts: Words<S>,
-    /// Those bytes.
-    places: [usize; 4],
+struct Levels<S: Simd> {
+    counts: Words<S>,
+    left: Words<S>,
+    last_window: Words<S>,
 }
 
-impl<S: Simd> Rows<S> {
-    /// Rows that start at bit 0, and their sizes.
+impl Packed<'_> {
+    /// Fills `found` from its start, with an entry for each component of each of `groups`, which
+    /// must rise.
     #[inline(always)]
-    fn new(widths: Words<S>) -> (Self, [usize; 4]) {
-        let ends = widths + widths.shift_elements_right::<1>(0);
-        let ends = ends + ends.shift_elements_right::<2>(0);
-        let ends = ends + ends.shift_elements_right::<4>(0);
-        let sizes = ends.to_array()[LANES - 1].to_le_bytes();
-        let rows = Self { widths, starts: ends - widths, places: [0; 4] };
-        (rows, each!(row in 4 => sizes[row].into()))
-    }
-
-    #[inline(always)]
-    fn move_to(&mut self, bits: [usize; 4]) {
-        self.starts += u32::from_le_bytes(each!(row in 4 => bits[row] as u8)) & 0x0707_0707;
-        self.places = each!(row in 4 => bits[row] / 8);
-    }
-
-    /// The numbers of a row, or of its like `ahead` bytes on, and the largest that they can be.
-    #[inline(always)]
-    fn read(&self, simd: S, bits: &[u8], row: usize, ahead: usize) -> [Words<S>; 2] {
-        let window = &bits[(self.places[row] + ahead).min(bits.len() - WINDOW)..][..WINDOW];
-        let own_byte = u8x32::from_fn(simd, |byte| (byte % 16 / 4 * 4 + row) as u8);
-        let first = ((self.starts >> 3) & 0x1f1f_1f1f).swizzle_dyn_within_blocks(own_byte);
-        let bytes: u8x32<S> = (first + 0x0302_0100).bitcast();
-        let words: Words<S> = u8x32::from_slice(simd, window).swizzle_dyn(bytes).bitcast();
-        let most = ones(simd, (self.widths >> (8 * row as u32)) & 255);
-        [(words >> ((self.starts >> (8 * row as u32)) & 7)) & most, most]
-    }
-}
-
-#[inline(always)]
-fn ones<S: Simd>(simd: S, width: Words<S>) -> Words<S> {
-    (Words::splat(simd, 1) << width) - 1
-}
-
-#[inline(always)]
-fn get<S: Simd>(simd: S, component: &Component, field: Field) -> Words<S> {
-    (Words::load_array_ref(simd, &component.layout) >> field.shift) & field.mask
-}
-
-#[inline(always)]
-fn float<S: Simd>(signed: Words<S>) -> Lanes<S> {
-    signed.bitcast::<i32x8<S>>().to_float()
-}
-
-/// The widths of a component's four levels of details, and the header's step.
-#[inline(always)]
-fn split_header<S: Simd>(simd: S, own: &Component, header: Words<S>) -> [Words<S>; 2] {
-    let parts = each!(part in [0 1] => get(simd, own, HEADER_WIDTHS[part]));
-    let added = [header & ones(simd, parts[0]), (header >> parts[0]) & ones(simd, parts[1])];
-    let [coarse, fine] = each!(part in [0 1] => {
-        (get(simd, own, LEAST_WIDTHS[part]) + added[part]).min(Words::splat(simd, MAX_WIDTH))
-    });
-    let widths = each!(level in 3 => coarse - get(simd, own, DROPS[level]).min(coarse));
-    let widths = widths[0] | (widths[1] << 8) | (widths[2] << 16) | (fine << 24);
-    [widths, header >> (parts[0] + parts[1])]
-}
-
-/// Adds `numbers` of a component's axis to `values`.
-#[inline(always)]
-fn add_along<S: Simd>(
-    simd: S,
-    own: &Component,
-    numbers: Ends<Lanes<S>>,
-    values: &mut Ends<[Lanes<S>; 4]>,
-) {
-    let [high, low] = each!(half in [0 1] => Words::load_array_ref(simd, &own.axis[half]));
-    let unit: Lanes<S> = ((((high & 15) << 4) | (low & 15)) << 23).bitcast();
-    let parts = [high, high << AXIS_BITS, low, low << AXIS_BITS];
-    let axis: [Lanes<S>; 4] =
-        each!(c in 4 => (parts[c].bitcast::<i32x8<S>>() >> (32 - AXIS_BITS)).to_float());
-    let numbers = [numbers[0] * unit, numbers[1] * unit];
-    *values = each!(end in [0 1] => each!(c in 4 => values[end][c] + axis[c] * numbers[end]));
-}
-
-impl<'a> Packed<'a> {
-    /// `None` for a group in which nothing is coded.
-    #[inline(always)]
-    pub fn reader(&self, group: usize, interval: u32) -> Option<Reader<'a>> {
-        let group = Some(&self.groups[group]).filter(|group| group.counts != [0; 3])?;
-        let (segment, columns) = (interval as usize / SEGMENT, self.header.columns as usize);
-        let record = segment * columns + group.column as usize;
-        let (start, next) =
-            (self.records[record] as usize, self.records[record + columns] as usize);
-        assert!(self.bits.len() >= WINDOW, "checked on opening");
-        Some(Reader {
-            bits: self.bits,
-            components: &self.components[group.first_component as usize..],
-            counts: &group.counts,
-            wide: group.wide != 0,
-            place: interval as usize % SEGMENT,
-            length: (self.header.frames as usize - 1 - segment * SEGMENT).min(SEGMENT),
-            stride: next - start,
-            anchors: 8 * start,
-            details: 8 * start + usize::from(group.fixed_bits),
-        })
+    pub fn unpack<S: Simd>(&self, simd: S, interval: u32, groups: &[usize], found: &mut [Numbers]) {
+        let (segment, place) = (interval as usize / SEGMENT, interval as usize % SEGMENT);
+        let length = (self.header.frames as usize - 1 - segment * SEGMENT).min(SEGMENT);
+        let (weights, columns) = (&WEIGHTS[length - 1][place], self.header.columns as usize);
+        let (records, next) = self.records[segment * columns..][..2 * columns].split_at(columns);
+        let counts = Words::from_fn(simd, |lane| midpoints(lane % 4, length) as u32);
+        let levels = Levels {
+            counts,
+            left: counts - Words::from_fn(simd, |lane| place as u32 >> (LEVELS - lane % 4)),
+            last_window: Words::splat(simd, (self.bits.len() - WINDOW) as u32),
+        };
+        let mut filled = 0;
+        for group in groups.iter().map(|&group| &self.groups[group]) {
+            let (own, column) = (self.components_of(group), group.column as usize);
+            let records = [records[column] as usize, next[column] as usize];
+            let details = (8 * records[0] + usize::from(group.fixed_bits)) as u32;
+            for (own, numbers) in own.iter().zip(&mut found[filled..][..own.len()]) {
+                let [low, high] = own.anchor_windows.map(usize::from);
+                // SAFETY: `open` checks a component's windows in its group's last record, and that
+                // no record starts later than that.
+                let (headers, anchors) = unsafe {
+                    let headers = window(simd, self.bits, records[0] + own.header_window as usize);
+                    let places = records.map(|record| [record + low, record + high]);
+                    (headers, each!(end in [0 1] => windows(simd, self.bits, places[end])))
+                };
+                let layout = Words::load_array_ref(simd, &own.layout);
+                numbers.read_header(simd, own, layout, u8x32::block_splat(headers));
+                numbers.group_details = details;
+                numbers.read_anchors(simd, layout, anchors, weights);
+            }
+            filled += own.len();
+        }
+        let mut cursor = Words::splat(simd, 0);
+        for numbers in &mut found[..filled] {
+            cursor = numbers.find_details(simd, cursor.max(numbers.group_details), levels);
+        }
+        for numbers in &mut found[..filled] {
+            let places =
+                each!(level in 4 => [level, 4 + level].map(|i| numbers.windows[i] as usize));
+            // SAFETY: `find_details` has just kept each of these to the last window of `bits`.
+            let rows = unsafe { each!(level in 4 => windows(simd, self.bits, places[level])) };
+            numbers.read_details(simd, rows, weights);
+        }
     }
 }
 
-impl Reader<'_> {
-    /// A channel's values, given its still value, unless it is still.
+impl Numbers {
     #[inline(always)]
-    pub fn channel<S: Simd>(
+    fn read_header<S: Simd>(
         &mut self,
         simd: S,
-        slot: usize,
-        still: &[Row],
-    ) -> Option<Ends<[Lanes<S>; 4]>> {
-        let count = Some(self.counts[slot]).filter(|&count| count > 0)?;
-        let still = each!(c in 4 => load(simd, still.get(c).unwrap_or(&[0.0; LANES])));
-        let (mut values, mut step) = ([still; 2], Words::splat(simd, 0));
-        let mut own = self.components.split_off(..count.into()).expect("checked on opening");
-        if let Some((three, rest)) = own.split_first_chunk::<3>() {
-            self.add(simd, three, &mut step, &mut values);
-            own = rest;
-        }
-        for one in own {
-            self.add(simd, std::array::from_ref(one), &mut step, &mut values);
-        }
-        Some(values)
-    }
-
-    #[inline(always)]
-    fn add<S: Simd, const N: usize>(
-        &mut self,
-        simd: S,
-        own: &[Component; N],
-        step: &mut Words<S>,
-        values: &mut Ends<[Lanes<S>; 4]>,
+        own: &Component,
+        layout: Words<S>,
+        window: u8x32<S>,
     ) {
-        let weights = &WEIGHTS[self.length - 1][self.place];
-        let (no_words, zero) = (Words::splat(simd, 0), splat(simd, 0.0));
-        let mut rows = [Rows { widths: no_words, starts: no_words, places: [0; 4] }; N];
-        let (mut headers, mut lines, mut details) = ([no_words; N], [[zero; 2]; N], [[zero; 2]; N]);
-        for i in 0..N {
-            rows[i] = self.fixed_rows(simd, &own[i]);
-        }
-        for i in 0..N {
-            headers[i] = rows[i].read(simd, self.bits, 1, 0)[0];
-        }
-        for i in 0..N {
-            let [first, last] = each!(end in [0 1] => {
-                let [number, most] = rows[i].read(simd, self.bits, 0, end * self.stride);
-                float(number - (most >> 1))
-            });
-            lines[i] = each!(end in [0 1] => lerp(first, last, splat(simd, weights[0][end])));
-            let [widths, own_step] = split_header(simd, &own[i], headers[i]);
-            (headers[i], *step) = (widths, *step | own_step);
-        }
-        for i in 0..N {
-            rows[i] = self.detail_rows(headers[i]);
-        }
-        for i in 0..N {
-            let levels = each!(level in 4 => {
-                let [number, most] = rows[i].read(simd, self.bits, level, 0);
-                float(number + number - most)
-            });
-            details[i] = each!(end in [0 1] => {
-                let terms = each!(level in 4 => levels[level] * weights[1 + level][end]);
-                (terms[0] + terms[1]) + (terms[2] + terms[3])
-            });
-        }
-        let size = Words::splat(simd, COARSEST_STEP) - ((*step & 63) << STEP_SHIFT);
-        let half_step = size.bitcast::<Lanes<S>>() * 0.5;
-        for i in 0..N {
-            let numbers = each!(end in [0 1] => lines[i][end] + details[i][end] * half_step);
-            add_along(simd, &own[i], numbers, values);
-        }
+        let parts = each!(part in [0 1] => get(layout, HEADER_WIDTHS[part]));
+        let header = read(simd, window, layout, HEADER_START.shift as usize / 8);
+        let later = header >> parts[0];
+        (later >> parts[1]).store_array(&mut self.step);
+        let added = (header & ones(simd, parts[0])) | ((later & ones(simd, parts[1])) << 8);
+        let added = shuffled(simd, added, |byte| byte / 4 * 4 + usize::from(byte % 4 == 3));
+        let least: i8x32<S> = Words::load_array_ref(simd, &own.least).bitcast();
+        let widths = (least + added.bitcast::<i8x32<S>>()).max(0).min(MAX_WIDTH as i8);
+        widths.bitcast::<Words<S>>().store_array(&mut self.widths);
     }
 
-    /// A component's row of anchors, and its row of headers.
+    /// Takes the bit at which the details start, and returns the one after them.
     #[inline(always)]
-    fn fixed_rows<S: Simd>(&mut self, simd: S, own: &Component) -> Rows<S> {
-        let parts = each!(part in 3 => get(simd, own, HEADER_WIDTHS[part]));
-        let widths = get(simd, own, ANCHOR_WIDTH) | ((parts[0] + parts[1] + parts[2]) << 8);
-        let (mut rows, sizes) = Rows::new(widths);
-        rows.move_to([self.anchors, self.anchors + sizes[0], 0, 0]);
-        self.anchors += sizes[0] + sizes[1];
-        rows
+    fn find_details<S: Simd>(
+        &mut self,
+        simd: S,
+        cursor: Words<S>,
+        Levels { counts, left, last_window }: Levels<S>,
+    ) -> Words<S> {
+        let widths = Words::load_array_ref(simd, &self.widths);
+        let ends = sums(simd, widths);
+        // From here on, a lane is one level of one half of the row.
+        let halves = shuffled(simd, ends, |byte| 12 + byte / 4) & 255;
+        let (low, high) = halves.split();
+        let sizes = halves + high.combine(low);
+        let spans = sums(simd, sizes * counts);
+        let rows = cursor + spans - sizes * left + Words::splat(simd, 0).split().0.combine(low);
+        (rows >> 3).min(last_window).store_array(&mut self.windows);
+        let odd_bits = shuffled(simd, rows & 7, |byte| byte % 4 * 4);
+        (ends - widths + odd_bits).store_array(&mut self.starts);
+        cursor + shuffled(simd, spans, |byte| 12 + byte % 4)
     }
 
-    /// The one row of each level that bears on the interval. If a short segment lacks it, what is
-    /// read in its place has no weight.
     #[inline(always)]
-    fn detail_rows<S: Simd>(&mut self, widths: Words<S>) -> Rows<S> {
-        let (mut rows, sizes) = Rows::new(widths);
-        rows.move_to(each!(level in 4 => {
-            let at = self.details + (self.place >> (LEVELS - level)) * sizes[level];
-            self.details += midpoints(level, self.length) * sizes[level];
-            at
-        }));
-        rows
+    fn read_anchors<S: Simd>(
+        &mut self,
+        simd: S,
+        layout: Words<S>,
+        rows: Ends<u8x32<S>>,
+        weights: &Weights,
+    ) {
+        let (most, row) = (ones(simd, get(layout, ANCHOR_WIDTH)), ANCHOR_START.shift as usize / 8);
+        let [first, last] = each!(end in [0 1] => read(simd, rows[end], layout, row) & most);
+        let (start, rise) = (float(first - (most >> 1)), float(last - first));
+        each!(end in [0 1] => (start + rise * weights[0][end]).store_array(&mut self.line[end]));
+    }
+
+    /// If a short segment lacks a row, what is read in its place has no weight.
+    #[inline(always)]
+    fn read_details<S: Simd>(&mut self, simd: S, rows: [u8x32<S>; LEVELS], weights: &Weights) {
+        let widths = Words::load_array_ref(simd, &self.widths);
+        let starts = Words::load_array_ref(simd, &self.starts);
+        let levels = each!(level in 4 => {
+            let most = ones(simd, (widths >> (8 * level as u32)) & 31);
+            let number = read(simd, rows[level], starts, level) & most;
+            float(number + number - most)
+        });
+        each!(end in [0 1] => {
+            let terms = each!(level in 4 => levels[level] * weights[1 + level][end]);
+            ((terms[0] + terms[1]) + (terms[2] + terms[3])).store_array(&mut self.details[end]);
+        });
     }
 }
