@@ -1,5 +1,6 @@
 """`amble nav`: bake, query and draw navigation, for a project or for a bare level file."""
 
+import math
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -153,6 +154,7 @@ def show(
     size: Size = "1280x800",
     yaw: Annotated[float, typer.Option(help="Degrees around the level.")] = 25.0,
     pitch: Annotated[float, typer.Option(min=-90, max=90, help="Degrees above it.")] = 48.0,
+    below: Annotated[float | None, typer.Option(help="Cut away all above this height.")] = None,
     bounds: Bounds = None,
     height: Height = None,
     radius: Radius = None,
@@ -175,5 +177,6 @@ def show(
             raise typer.BadParameter("write two ends, as in 0,0,0:4,0,2", param_hint="--path")
         pairs.append((parse_point(start, opened.scene), parse_point(goal, opened.scene)))
         opened.mesh.path(*pairs[-1])
-    picture_of(opened.mesh, opened.triangles, pairs, output, pixels, yaw, pitch)
+    ceiling = math.inf if below is None else below
+    picture_of(opened.mesh, opened.triangles, pairs, output, pixels, yaw, pitch, ceiling)
     print(f"Wrote {printable(output.absolute())}")

@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from amble.assets import Material, Mesh, Model, Part, Skeleton
+from amble.errors import InvalidValueError
 from amble.navigation import NavMesh
 from amble.render.camera import Camera
 from amble.render.renderer import Renderer
 from amble.render.subjects import Lines
 from amble.render.worlds import environment_around
-from amble.support.arrays import Floats
+from amble.support.arrays import Floats, Ints
 from amble.support.files import PathLike
 
-_LEVEL = Material(base_color=(0.50, 0.49, 0.47, 1.0), roughness=1.0, double_sided=True)
+_LEVEL = Material(base_color=(0.50, 0.49, 0.47, 1.0), roughness=1.0)
 _LINK, _ROUTE, _NO_ROUTE = (1.0, 0.42, 0.0), (1.0, 1.0, 1.0), (0.95, 0.03, 0.03)
 _INK = (0.01, 0.015, 0.03)
 _UP = np.array([0.0, 1.0, 0.0])
@@ -27,15 +28,15 @@ def island_colors(count: int) -> Floats:
     return np.array([colorsys.hsv_to_rgb(hue, 0.88, 0.72) for hue in hues]).reshape(-1, 3)
 
 
-def mesh_subjects(mesh: NavMesh) -> list[Model | Lines]:
-    """The surface with a colour for each island, its borders, and its links as arches."""
-    return [*surface_subjects(mesh), *link_subjects(mesh)]
-
-
-def surface_subjects(mesh: NavMesh, *, islands: bool = True) -> list[Model | Lines]:
+def surface_subjects(
+    mesh: NavMesh, *, islands: bool = True, below: float = np.inf
+) -> list[Model | Lines]:
     """The surface and its borders: in a colour for each island, or all in one."""
-    corners = mesh.triangles + _UP * mesh.cell_height / 2
-    colors = island_colors(len(mesh.islands))[mesh.triangle_islands * islands]
+    corners, sources = _cut(mesh.triangles + _UP * mesh.cell_height / 2, below)
+    if not len(corners):
+        lowest = mesh.triangles[..., 1].min()
+        raise InvalidValueError(f"no floor is below y={below:g}; the lowest is at {lowest:.2f}")
+    colors = island_colors(len(mesh.islands))[mesh.triangle_islands[sources] * islands]
     borders, owners = _borders(corners)
     return [
         _model(corners, Material(roughness=1.0, double_sided=True), colors),
@@ -70,9 +71,14 @@ def picture_of(
     size: tuple[int, int],
     yaw: float,
     pitch: float,
+    below: float = np.inf,
 ) -> None:
     """Write a picture of a mesh over its level's triangles (F, 3, 3), with routes between `ends`."""
-    subjects = [*mesh_subjects(mesh), *route_subjects(mesh, ends)]
+    surface = surface_subjects(mesh, below=below)
+    subjects = [*surface, *link_subjects(mesh), *route_subjects(mesh, ends)]
+    # Ceilings would hide an interior, or put it in shadow.
+    normals = np.cross(level[:, 1] - level[:, 0], level[:, 2] - level[:, 0])
+    level, _ = _cut(level[normals[:, 1] > -0.05 * np.linalg.norm(normals, axis=1)], below)
     if len(level):
         subjects.append(_model(level, _LEVEL))
     # A floor may reach far beyond the bounds, which are what there is to see.
@@ -81,6 +87,23 @@ def picture_of(
     environment.ground_color = (0.16, 0.17, 0.19)
     camera = Camera.framing(points, size[0] / size[1], yaw, pitch)
     Renderer(*size, supersample=2, environment=environment).record(path, subjects, camera, 1)
+
+
+def _cut(corners: Floats, height: float) -> tuple[Floats, Ints]:
+    """What lies below a height of some triangles (F, 3, 3), and which of them each part is from."""
+    above = corners[..., 1] > height
+    counts = above.sum(axis=1)
+    whole, crossing = np.flatnonzero(counts == 0), np.flatnonzero(counts % 3)
+    peaked = counts[crossing] == 1
+    # Each is turned to start at the corner that is alone on its side.
+    alone = (above[crossing] == peaked[:, None]).argmax(axis=1)
+    a, b, c = (corners[crossing, (alone + step) % 3] for step in range(3))
+    ab, ac = (a + (end - a) * ((height - a) / (end - a + 1e-30))[:, 1:2] for end in (b, c))
+    parts = [((a, ab, ac), ~peaked), ((ab, b, c), peaked), ((ab, c, ac), peaked)]
+    return (
+        np.concatenate([corners[whole], *(np.stack(part, axis=1)[kept] for part, kept in parts)]),
+        np.concatenate([whole, *(crossing[kept] for _, kept in parts)]),
+    )
 
 
 def _model(corners: Floats, material: Material, colors: Floats | None = None) -> Model:

@@ -36,6 +36,7 @@ from amble.scene.components import (
 )
 from amble.scene.findings import Finding, SceneError
 from amble.scene.manifest import Manifest
+from amble.scene.nav_plan import NavPlan
 from amble.scene.project import Project
 from amble.scene.repairs import repair
 from amble.scene.scene import Scene
@@ -81,6 +82,7 @@ __all__ = [
     "NavBounds",
     "NavLink",
     "NavObstacle",
+    "NavPlan",
     "NavSample",
     "ParameterTrack",
     "Prefab",
