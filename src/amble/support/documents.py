@@ -1,6 +1,8 @@
 """Versioned JSON documents that people edit by hand."""
 
+import json
 import re
+from collections import Counter
 from typing import Any, TypeVar
 
 import msgspec
@@ -19,7 +21,11 @@ def parse_json(data: bytes | str, source: str) -> Any:
     encoded = text.encode(errors="replace")
     try:
         check_json(encoded)
-        return msgspec.json.decode(encoded)
+        tree = msgspec.json.decode(encoded)
+        # A repeated key loses a colon, so nearly every file is spared the slower reading.
+        if msgspec.json.encode(tree).count(b":") != encoded.count(b":"):
+            json.loads(encoded, object_pairs_hook=_refuse_repeats)
+        return tree
     except FormatError as error:
         raise FormatError(f"{source}: {error}") from None
     except RecursionError:
@@ -28,7 +34,16 @@ def parse_json(data: bytes | str, source: str) -> Any:
         cause, found = re.subn(r" \(byte \d+\)", "", str(error))
         offset = int(re.findall(r"\d+", str(error))[-1]) if found else len(encoded)
         line = encoded.count(b"\n", 0, offset) + 1
-        raise FormatError(f"{source}, line {line}: {cause}") from None
+        rest = encoded[offset : offset + 40].decode(errors="ignore").partition("\n")[0].strip()
+        near = f", at {rest!r}" if rest else ""
+        raise FormatError(f"{source}, line {line}: {cause}{near}") from None
+
+
+def _refuse_repeats(pairs: list[tuple[str, object]]) -> None:
+    for key, count in Counter(key for key, _ in pairs).most_common(1):
+        if count > 1:
+            named = (f" ({k} {v!r:.60})" for k, v in pairs if k in ("id", "name"))
+            raise FormatError(f"an object{next(named, '')} has the key {key!r:.60} twice; keep one")
 
 
 def decode_document(
