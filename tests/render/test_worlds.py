@@ -187,6 +187,14 @@ def test_labels_name_a_worlds_actors(scene, tmp_path):
     assert annotation["track_id"] == world.index("seen")
 
 
+def test_characters_that_are_spawned_into_a_worlds_animator_are_drawn(scene):
+    scene.place(SLIDER, id="a", position=(2, 0, 0))
+    world = amble.World(scene)
+    world.animators[0].spawn()
+    frame = renderer().render(world)
+    assert (frame.depth[24, 24], frame.ids[24, 24], frame.ids[24, 36]) == (pytest.approx(10), -1, 1)
+
+
 def test_tints_and_debug_lines_show(scene):
     scene.place(SLIDER, id="a", collider=Collider())
     scene.set("a", "skinned_mesh.tint", (1, 0, 0))

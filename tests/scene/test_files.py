@@ -185,8 +185,10 @@ def test_what_is_no_actor_or_include_is_kept_beside_the_rest(project):
         ('{"format": "amble.controller", "version": 1}', "amble.scene"),
         ("[" * 100_000, "nested too deeply"),
         ("", "line 1"),
+        ("// mine\n{}", "line 1.*'// mine'"),
+        ('{"actors": [{"id": "a", "light": {}, "light": {}}]}', "id 'a'.*'light' twice"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_text_that_is_no_scene_is_refused(project, text, words):
     path = project.root / "main.scene.json"
@@ -205,6 +207,30 @@ def test_a_link_that_leads_out_of_the_project_is_not_followed(project, tmp_path)
     assert "leaves the project" in finding.message
     with pytest.raises(amble.AmbleError, match="leaves the project"):
         amble.Scene(project, "../main.scene.json")
+
+
+def test_what_could_not_be_saved_is_refused(scene):
+    for actor, words in (
+        (Actor("a/b"), "for an id"),
+        (Actor("a\n"), "for an id"),
+        (Actor("a", "\ud800"), "encode"),
+    ):
+        with pytest.raises(amble.AmbleError, match=words):
+            scene.add(actor)
+    before = scene.project.read(CRATE)
+    with pytest.raises(amble.AmbleError, match="ends in"):
+        amble.Scene(scene.project, CRATE).save()
+    assert scene.project.read(CRATE) == before
+
+
+def test_a_folder_stands_for_its_main_or_only_scene(project):
+    typed(project, path="a.scene.json")
+    assert amble.Scene.load(project.root).path == "a.scene.json"
+    amble.Scene(project, Path("b.scene.json")).save()
+    with pytest.raises(amble.AmbleError, match="name one of"):
+        amble.World(project.root)
+    typed(project)
+    assert amble.Scene.load(project.root).path == "main.scene.json"
 
 
 def test_prefabs_that_multiply_are_refused_before_they_fill_the_memory(project, monkeypatch):

@@ -61,21 +61,11 @@ def render(
 def _scene(path: Path) -> "Scene":
     """The scene at `path`, or the one that a sequence names, or a project's main one."""
     from amble.scene import Project, Scene, Sequence
-    from amble.scene.project import SCENE, SEQUENCE
-    from amble.scene.validation import files_at
+    from amble.scene.project import SEQUENCE
 
     if path.name.endswith(SEQUENCE):
         if (named := Sequence.load(path).scene) is None:
             raise FormatError(f'{path}: it names no "scene"; give one, and this with --sequence')
         project = Project.find(path)
         return Scene.load(project.tidy(named), project)
-    if not path.is_dir():
-        return Scene.load(path)
-    project, files = files_at(path)
-    scenes = [each for each in files if each.endswith(SCENE)]
-    main = [each for each in scenes if Path(each).name == f"main{SCENE}" or len(scenes) == 1]
-    if not main:
-        raise FormatError(
-            f"{path}: it has no main{SCENE}; name one of {', '.join(scenes or files)}"
-        )
-    return Scene.load(main[0], project)
+    return Scene.load(path)

@@ -108,7 +108,8 @@ class Gathered:
             raise InvalidValueError(f"Actors takes a World, not {world!r:.60}")
         figures, props, lamps = world.present()
         for animator, poses, places, tints, shown in figures:
-            looks = Characters(animator, tint=tints, ids=first + places, visible=shown, poses=poses)
+            ids = np.where(places < 0, -1, first + places)
+            looks = Characters(animator, tint=tints, ids=ids, visible=shown, poses=poses)
             looks.dual_quaternion, looks.skeleton = actors.dual_quaternion, actors.skeleton
             self._add_characters(looks)
         for model, matrices, places, tints, shown, cuts in props:

@@ -20,7 +20,10 @@ from amble.support.arrays import Bools, Floats, Ints
 
 
 class Figures(NamedTuple):
-    """An animator's N characters. `actors` (N,) are places in `World.actors`."""
+    """An animator's N characters. `actors` (N,) are places in `World.actors`.
+
+    A character that was spawned straight into the animator has -1.
+    """
 
     animator: Animator
     poses: Poses
@@ -157,7 +160,7 @@ class Display:
         if not same or stage.revision != self._revision:
             self._arrange(matrices, shown)
         rows = zip(self._animators, poses, self._seen, strict=True)
-        figures = [Figures(animator, own, *seen) for animator, own, seen in rows]
+        figures = [_figures(animator, own, *seen) for animator, own, seen in rows]
         return Presentation(figures, self._props, self._lamps)
 
     def _arrange(self, matrices: Floats, shown: Bools) -> None:
@@ -186,6 +189,15 @@ class Display:
         if camera not in cameras:
             raise unknown_name("camera", camera, cameras)
         return View(*self._mounted(cameras[camera], "camera", matrices))
+
+
+def _figures(
+    animator: Animator, poses: Poses, actors: Ints, tints: Floats, shown: Bools
+) -> Figures:
+    if extra := len(poses.palette) - len(actors):
+        actors, shown = np.r_[actors, [-1] * extra], np.r_[shown, [True] * extra]
+        tints = np.r_[tints, [ONE] * extra]
+    return Figures(animator, poses, actors, tints, shown)
 
 
 def _shares(before: bytes, now: bytes, share: float) -> Floats | None:

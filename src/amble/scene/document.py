@@ -9,7 +9,7 @@ import msgspec
 from amble.errors import FormatError, describe_unknown
 from amble.scene import migration
 from amble.scene.actor import Actor, Include, PartlyRead, Unread
-from amble.scene.records import Record, plain
+from amble.scene.records import ID_RULE, Record, plain, uncollected
 from amble.support.documents import decode_document, encode_document
 
 FORMAT = "amble.scene"
@@ -36,9 +36,6 @@ class SceneFile(Record, frozen=True, rename={"schema": "$schema"}):
     actors: tuple[Actor, ...] = ()
 
 
-_DECODER = msgspec.json.Decoder(SceneFile)
-
-
 class Document(NamedTuple):
     """All that a scene's file holds."""
 
@@ -48,12 +45,9 @@ class Document(NamedTuple):
     schema: str | None = None
 
 
+@uncollected()
 def decode(data: bytes | str, source: str) -> Document:
     """Read a file of any known schema. Only text that is no scene at all raises."""
-    # A sound file of the current schema needs no tree of plain values on the way.
-    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-        sound = _DECODER.decode(data)
-        return Document(sound.actors, sound.includes, (), sound.schema)
     tree = decode_document(data, dict[str, Any], source, format=FORMAT, version=migration.VERSION)
     migration.upgrade(tree, tree["version"], source)
     tree["version"] = migration.VERSION
@@ -122,7 +116,7 @@ def _reason(error: str, field: str, value: object, kind: type[Record]) -> str:
     if field == "id" and kind is Actor:
         if value is None:
             return "it has no id"
-        return f'{value!r:.60} is no id: use up to 120 characters, without / \\ : * ? " < > | #'
+        return f"{value!r:.60} is no id: {ID_RULE}"
     unknown = re.match(r"Object contains unknown field `(.*?)`(?: - at `\$\.(.*)`)?$", error, re.S)
     if unknown is None:
         return error.replace("`$.", "`")

@@ -19,6 +19,7 @@ from amble.scene.components import IK, Agent, Hitboxes
 from amble.scene.findings import Finding
 from amble.scene.layout import Layout
 from amble.scene.project import PREFAB
+from amble.scene.records import uncollected
 from amble.scene.shapes import hitbox_shapes
 from amble.scene.skinned_mesh import Adapter, Role
 from amble.scene.solids import Solid, is_flat
@@ -49,6 +50,7 @@ class Mounted(NamedTuple):
 class Hydration:
     """Actors are given by their places in the layout."""
 
+    @uncollected()
     def __init__(self, layout: Layout, *, whole: bool = True) -> None:
         """Unless the layout is `whole`, the actors that it refers to may be elsewhere."""
         self._whole = whole and not layout.path.endswith(PREFAB)

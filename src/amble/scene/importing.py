@@ -99,7 +99,7 @@ class Importer:
         if source in self.sources:
             return source
         if self._project.locate(source).is_file():
-            raise FormatError(f"{source} is not a model in the assets folder; import it first")
+            raise FormatError(f"{source} is not a model in the assets folder")
         raise FormatError(describe_unknown("asset", reference, self.sources))
 
     def load(self, source: str, settings: Mapping[str, Any]) -> Asset:

@@ -26,9 +26,9 @@ def _overrides(actor: dict[str, Any]) -> list[dict[str, Any]]:
 def _add_skinned_actors(tree: dict[str, Any]) -> None:
     """From 2 to 3: an imported model with a controller becomes a skinned actor."""
     for actor in _actors(tree.get("actors")):
-        if actor.get("animation") is not None and actor.get("skinned_mesh") is None:
-            if (model := actor.pop("imported_model", None)) is not None:
-                actor["skinned_mesh"] = model
+        has = {field for field, value in actor.items() if value is not None}
+        if {"imported_model", "animation"} <= has and "skinned_mesh" not in has:
+            actor["skinned_mesh"] = actor.pop("imported_model")
         given = [each for each in _overrides(actor) if each.get("value") is not None]
         animated = [each.get("actor") for each in given if each.get("field") == "animation"]
         for each in given:

@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
 from amble.controller import Controller
-from amble.errors import AmbleError, FormatError, warn
+from amble.errors import AmbleError, FormatError, describe_unknown, warn
 from amble.formats.dispatch import READABLE, read_source
 from amble.formats.source import Source
 from amble.scene import document
@@ -48,8 +48,10 @@ class Project:
         found = (each for each in (start, *start.parents) if (each / "assets").is_dir())
         return cls(next(found, start))
 
-    def tidy(self, path: str) -> str:
+    def tidy(self, path: PathLike) -> str:
         """A path from the root, in the one form that files use. One that leaves the root raises."""
+        if not isinstance(path, str):
+            return self.relative(self.root / path)
         clean = posixpath.normpath(path.replace("\\", "/"))
         if PureWindowsPath(clean).anchor or clean.partition("/")[0] == "..":
             raise _outside(path)
@@ -112,6 +114,15 @@ class Project:
     def sequences(self) -> list[str]:
         """The paths of its `*.sequence.json` files."""
         return [each for each in self.stamps() if each.endswith(SEQUENCE)]
+
+    def main_scene(self, folder: PathLike) -> str:
+        """The path of a folder's main.scene.json, or of its only scene."""
+        scenes = [s for s in self.scenes if Path(folder).resolve() in (self.root / s).parents]
+        main = sorted((s for s in scenes if Path(s).name == f"main{SCENE}"), key=len)
+        if main or len(scenes) == 1:
+            return (main or scenes)[0]
+        advice = f"name one of {', '.join(scenes)}" if scenes else "`amble new` makes a project"
+        raise FormatError(f"{folder}: it has no main{SCENE}; {advice}")
 
     def document(self, path: str) -> document.Document:
         """What a scene's or a prefab's file holds now."""
@@ -181,8 +192,11 @@ class Project:
             source = importer.by_id[str(path)]
         elif inside.is_file() and inside.is_relative_to(self.root / "assets"):
             source = self.relative(inside)
+        elif Path(path).exists() or inside.exists():
+            source = self._copy_in(Path(path) if Path(path).exists() else inside)
         else:
-            source = self._copy_in(Path(path) if Path(path).exists() else self.root / path)
+            problem = describe_unknown("asset", str(path), importer.sources)
+            raise FormatError(f"{path}: no such file, and {problem}")
         importer = self.importer()
         if settings:
             self._assets[source] = importer.load(importer.find(source), settings)

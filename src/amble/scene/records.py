@@ -1,6 +1,10 @@
 """The plain, immutable data that scenes, manifests and sequences are made of."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from pathlib import PurePath
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
@@ -19,7 +23,8 @@ Vector: TypeAlias = tuple[Number, Number, Number]
 Size: TypeAlias = tuple[Length, Length, Length]
 Color: TypeAlias = tuple[Amount, Amount, Amount]
 # An id may name a file, and a slash joins the ids of nested actors.
-ID_PATTERN = r'^[^./\\:*?"<>|#\x00-\x20][^/\\:*?"<>|#\x00-\x1f]*$'
+ID_PATTERN = r'^[^./\\:*?"<>|#\x00-\x20][^/\\:*?"<>|#\x00-\x1f]*$(?!\n)'
+ID_RULE = 'use up to 120 characters, without / \\ : * ? " < > | #, and no dot or space at first'
 Id: TypeAlias = Annotated[str, msgspec.Meta(pattern=ID_PATTERN, max_length=120)]
 
 ZERO, ONE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
@@ -55,7 +60,9 @@ def plain(value: Any) -> Any:
     return value
 
 
-def _from_numpy(value: object) -> object:
+def _as_json(value: object) -> object:
+    if isinstance(value, PurePath):
+        return value.as_posix()
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     raise TypeError(f"{value!r:.60} cannot be saved as JSON")
@@ -64,6 +71,21 @@ def _from_numpy(value: object) -> object:
 def typed(value: object, kind: type[_Kind], what: str) -> _Kind:
     """`value` as a file would give it back: with tuples and floats, and every range checked."""
     try:
-        return msgspec.convert(msgspec.to_builtins(value, enc_hook=_from_numpy), kind)
-    except (TypeError, msgspec.ValidationError, RecursionError) as error:
-        raise InvalidValueError(f"{what}: {error}") from None
+        checked = msgspec.convert(msgspec.to_builtins(value, enc_hook=_as_json), kind)
+        msgspec.json.encode(checked)
+    except (TypeError, UnicodeError, msgspec.ValidationError, RecursionError) as error:
+        cause = f"for an id, {ID_RULE}" if "matching regex" in str(error) else error
+        raise InvalidValueError(f"{what}: {cause}") from None
+    return checked
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Hold off the cycle collector, whose passes make a large scene's load more than linear."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -41,15 +41,21 @@ class Scene:
     document: Document
     """All that the file holds. It is immutable: keep it, and assign it back to undo."""
 
-    def __init__(self, project: Project, path: str = "main.scene.json") -> None:
+    def __init__(self, project: Project, path: PathLike = "main.scene.json") -> None:
         if not isinstance(project, Project):
             raise InvalidValueError(f"a scene is in a Project, not in {project!r:.60}")
         self.project, self.path, self.document = project, project.tidy(path), Document()
 
     @classmethod
     def load(cls, path: PathLike, project: Project | None = None) -> Self:
-        """Open a file, even one with faults. With `project`, the path starts from its root."""
+        """Open a file, even one with faults, or the main scene of a project's folder.
+
+        With `project`, the path starts from its root.
+        """
         file = Path(path) if project is None else project.root / path
+        if file.is_dir():
+            project = project or Project.find(file)
+            return cls.load(project.main_scene(file), project)
         if not file.is_file():
             raise FormatError(f"{path}: no such scene file")
         project = project or Project.find(file)
@@ -63,6 +69,8 @@ class Scene:
 
     def save(self) -> None:
         """Write it to `path`. A failure leaves what was there."""
+        if not self.path.endswith(".json"):
+            raise FormatError(f"{self.path}: a scene's name ends in .scene.json or .prefab.json")
         write_bytes(self.project.locate(self.path), self.to_json().encode())
 
     def copy(self) -> Self:
@@ -141,7 +149,7 @@ class Scene:
         layout = self.layout()
         return bool(layout.moving[layout.place(parent)])
 
-    def include(self, path: str, id: str | None = None, *, visible: bool = True) -> None:
+    def include(self, path: PathLike, id: str | None = None, *, visible: bool = True) -> None:
         """Make another scene part of this one. Its id is by default its file's name."""
         name = id or Path(path).name.partition(".")[0]
         added = typed(Include(name, self.project.tidy(path), visible), Include, "a bad include")
