@@ -40,14 +40,14 @@ class Item(NamedTuple):
 def names_of(label):
     """What a label shows, without its icons, and what follows its ##."""
     parts = re.split("#{2,3}", re.sub("[\ue000-\uf8ff]", "", label))
-    return {part.strip() for part in parts} - {""}
+    return {*map(str.strip, parts), parts[0].removeprefix("+").strip()} - {""}
 
 
 class Driver:
     """Any message of level "error" fails the test, unless `expect_errors` is set."""
 
-    def __init__(self, path, home, size=(1280, 800), density=1.0, **options):
-        self.size, self.density, self.expect_errors = size, density, False
+    def __init__(self, path, home, size=(1280, 800), density=1.0, expect_errors=False, **options):
+        self.size, self.density, self.expect_errors = size, density, expect_errors
         self.items, self._window, self._patches = [], "", ExitStack()
         for name in WIDGETS + TEXTS:
             self._patch(imgui, name, self._recording(getattr(imgui, name), name in TEXTS))

@@ -136,7 +136,7 @@ class Editor:
         if docking.dockspace(panels, reset=self._reset_layout):
             firsts = {each.area: each.title for each in reversed(panels)}
             self._fronts[:0] = sorted(firsts.values(), key=lambda title: title == panels[0].title)
-            self._reset_layout, self.preferences.closed, front = False, [], None
+            self._reset_layout, front = False, None
         else:
             # A dock takes a frame to notice a window's focus, so each gets a frame of its own.
             front = self._fronts.pop(0) if self._fronts and imgui.get_frame_count() > 1 else None
@@ -197,7 +197,10 @@ class Editor:
         )
         yield Command("Window/Smaller Text", lambda: self._zoom(zoom - 0.125), "Ctrl+-")
         yield Command("Window/Normal Text", lambda: self._zoom(1.0), "Ctrl+0")
-        yield Command("Window/Reset Layout", lambda: setattr(self, "_reset_layout", True))
+        yield Command("Window/Reset Layout", self._reset)
+
+    def _reset(self) -> None:
+        self._reset_layout, self.preferences.closed = True, []
 
     def _zoom(self, zoom: float) -> None:
         self.preferences.zoom = min(max(zoom, SMALLEST_ZOOM), LARGEST_ZOOM)

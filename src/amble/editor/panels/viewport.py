@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import wgpu
 from imgui_bundle import imgui
 from numpy.typing import ArrayLike
 
+from amble.editor.documents.memo import Memo
 from amble.editor.panels import theme, widgets
 from amble.editor.panels.screen import Screen
 from amble.editor.panels.widgets import Point
@@ -44,6 +46,12 @@ class Sight:
     clicked: bool
     """The left button was pressed and let go here, without a drag."""
 
+    @cached_property
+    def key(self) -> object:
+        """Equal for as long as points project to the same places."""
+        lens = self.camera.clip_matrix(*self.size).tobytes()
+        return self.camera.eye.tobytes(), lens, self.origin, self.size
+
     def project(self, points: ArrayLike) -> Floats:
         """(..., 3) x, y and depth, for world `points` (..., 3)."""
         shift = np.array([self.origin[0] + 0.5, self.origin[1] + 0.5, 0])
@@ -69,6 +77,7 @@ class Viewport:
         self.environment = Environment()
         self._screen, self._picture = screen, screen.new_picture()
         self._renderers: dict[bool, Renderer] = {}
+        self._camera: Memo[Camera] = Memo()
         self._framed: Floats | None = None
         self._button: int | None = None
         self._travelled = False
@@ -96,25 +105,39 @@ class Viewport:
         room, at = size or imgui.get_content_region_avail(), imgui.get_cursor_screen_pos()
         points = max(int(room[0]), 8), max(int(room[1]), 8)
         if self._framed is not None and len(self._framed):
-            orbit = self.orbit
-            view = points[0] / points[1], orbit.yaw, orbit.pitch, orbit.fov
-            orbit.target, orbit.distance = fit_orbit(self._framed, *view)
+            self._fit(self._framed, points[0] / points[1])
         self._framed = None
         corner = at.x + points[0], at.y + points[1]
         hovered = imgui.is_window_hovered() and imgui.is_mouse_hovering_rect(at, corner)
         hovered = hovered and not imgui.is_any_item_hovered()
         clicked = self._steer(hovered, locked, points[1], fixed=camera is not None)
-        camera = camera or self.orbit.camera()
-        self._show(key, subjects, camera, points)
+        orbit = self.orbit
+        place = (
+            np.asarray(orbit.target).tobytes(),
+            orbit.distance,
+            orbit.yaw,
+            orbit.pitch,
+            orbit.fov,
+        )
+        camera = camera or self._camera.get(place, orbit.camera)
+        sight = Sight(camera, (at.x, at.y), points, hovered, clicked)
+        self._show(key, subjects, sight)
         widgets.mark(name, (at.x, at.y), corner)
-        return Sight(camera, (at.x, at.y), points, hovered, clicked)
+        return sight
 
-    def _show(
-        self, key: object, subjects: Callable[[], Subjects], camera: Camera, size: tuple[int, int]
-    ) -> None:
+    def _fit(self, points: Floats, aspect: float) -> None:
+        """The orbit turns about the points' middle, so they are mirrored through it to be fitted."""
+        orbit, middle = self.orbit, (points.min(axis=0) + points.max(axis=0)) / 2
+        axes = orbit.camera().rotation
+        local = (points - middle) @ axes.T
+        mirrored = np.concatenate([local, local * (-1, -1, 1)]) @ axes
+        centre, distance = fit_orbit(mirrored, aspect, orbit.yaw, orbit.pitch, orbit.fov)
+        orbit.target, orbit.distance = middle, float(distance - centre @ axes[2])
+
+    def _show(self, key: object, subjects: Callable[[], Subjects], sight: Sight) -> None:
+        camera, size = sight.camera, sight.size
         density, now = self._screen.density, imgui.get_time()
-        lens = camera.eye.tobytes(), camera.clip_matrix(*size).tobytes()
-        state = key, lens, size, density, replace(self.environment)
+        state = key, sight.key, density, replace(self.environment)
         changed, self._drawn = state != self._drawn, state
         settled = self._rough_until is not None and now > self._rough_until
         if changed or settled:

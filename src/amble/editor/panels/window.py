@@ -18,6 +18,7 @@ from amble.render.device import RenderError, shared_gpu
 _BUSY, _IDLE = 1 / 60, 0.25
 # Seconds after the last input for which frames keep coming, as tooltips and docking need.
 _AFTERGLOW = 0.7
+_FIRST_FRAMES = 10
 _GLFW_NAMES = {
     "left_arrow": "LEFT",
     "right_arrow": "RIGHT",
@@ -54,6 +55,7 @@ class Window:
     def __init__(self, editor: Editor) -> None:
         self._editor, self._io = editor, imgui.get_io()
         glfw.window_hint(glfw.CLIENT_API, glfw.NO_API)
+        glfw.window_hint(glfw.VISIBLE, False)
         glfw.window_hint(glfw.SCALE_TO_MONITOR, True)
         monitor = glfw.get_primary_monitor()
         room = glfw.get_monitor_workarea(monitor)[2:] if monitor else editor.preferences.size
@@ -129,6 +131,10 @@ class Window:
         """Return once the user has quit."""
         editor, clock = self._editor, time.monotonic()
         try:
+            # The windows find their places before anything can be clicked.
+            for _ in range(_FIRST_FRAMES):
+                self._lay_out(_BUSY)
+            glfw.show_window(self._window)
             while not editor.desk.finished:
                 now = time.monotonic()
                 self._frame(now - clock)
@@ -142,11 +148,15 @@ class Window:
             self._context.unconfigure()
             glfw.destroy_window(self._window)
 
+    def _lay_out(self, seconds: float) -> tuple[int, int, float]:
+        width, height = glfw.get_framebuffer_size(self._window)
+        density = glfw.get_window_content_scale(self._window)[0] or 1.0
+        self._editor.frame((max(width, 64), max(height, 64)), density, seconds)
+        return width, height, density
+
     def _frame(self, seconds: float) -> None:
         editor, window = self._editor, self._window
-        width, height = glfw.get_framebuffer_size(window)
-        density = glfw.get_window_content_scale(window)[0] or 1.0
-        editor.frame((max(width, 64), max(height, 64)), density, seconds)
+        width, height, density = self._lay_out(seconds)
         if editor.title != self._title:
             self._title = editor.title
             glfw.set_window_title(window, self._title)

@@ -1,43 +1,137 @@
-"""The move, rotate and scale handles."""
+"""The move, rotate and scale handles.
 
-import ctypes
+ImGuizmo is not used: its handles stop answering when the camera lies in one of their planes.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
-from imgui_bundle import imgui, imguizmo
+from imgui_bundle import imgui
 
+from amble.editor.documents.memo import Memo
 from amble.editor.documents.scene import moving
 from amble.editor.documents.scene.moving import Handle
 from amble.editor.documents.session import Session
 from amble.editor.documents.staging import Channel
 from amble.editor.panels import theme, widgets
 from amble.editor.panels.viewport import Sight
-from amble.geometry import compose, normalize, quat_from_matrix
+from amble.geometry import normalize, quat_from_axis_angle, quat_to_matrix
+from amble.geometry.vectors import perpendicular
 from amble.support.arrays import Floats
 
-_guizmo = imguizmo.im_guizmo
-_OPERATIONS = {
-    "translation": _guizmo.OPERATION.translate,
-    "rotation": _guizmo.OPERATION.rotate,
-    "scale": _guizmo.OPERATION.scale,
-}
 _SNAPS = {"translation": 0.25, "rotation": 15.0, "scale": 0.1}
-_ARM = 78.0
-"""Points."""
+# In points: the length of an arm, and how near the pointer has to be to a grip.
+_ARM, _REACH = 80.0, 7.0
+_TURNS = np.linspace(0, math.tau, 49)[:, None]
+_CENTRE = 3
 
 
-def _packed(matrix: Floats) -> "imguizmo.im_guizmo.Matrix16":
-    return _guizmo.Matrix16(matrix.T.ravel().tolist())
+class _Grip(NamedTuple):
+    """One part of the gizmo."""
+
+    shape: Literal["arm", "plane", "ring", "dot"]
+    axis: int
+    """0 to 2, or `_CENTRE`."""
+    direction: Floats
+    """Along an arm, or else across the plane that it moves in."""
+    outline: Floats
+    """(K, 2) on the screen."""
+
+    def distance(self, pointer: Floats) -> float:
+        if self.shape in ("dot", "plane"):
+            radius = max(float(np.ptp(self.outline, axis=0).min()) / 2, 10.0)
+            return math.dist(self.outline.mean(axis=0), pointer) / radius * _REACH
+        starts, spans = self.outline[:-1], np.diff(self.outline, axis=0)
+        shares = ((pointer - starts) * spans).sum(1) / np.maximum((spans * spans).sum(1), 1e-9)
+        nearest = starts + shares.clip(0, 1)[:, None] * spans
+        return float(np.linalg.norm(nearest - pointer, axis=1).min())
 
 
-def _brighten(first: int) -> None:
-    """Give the vertices from `first` on the theme's axis colours. ImGuizmo's own cannot be set."""
-    buffer = imgui.get_window_draw_list().vtx_buffer
-    words = ctypes.c_uint32 * (buffer.size() * imgui.VERTEX_SIZE // 4)
-    # A vertex is a position, texture coordinates and then a colour.
-    colors = np.frombuffer(words.from_address(buffer.data_address()), np.uint32)[5 * first + 4 :: 5]
-    for axis, color in enumerate(theme.AXES):
-        own = (colors & 0xFFFFFF) == 0xAA << 8 * axis
-        colors[own] = colors[own] & 0xFF000000 | theme.packed(color, 0)
+@dataclass
+class _Drag:
+    """Everything as it was when the button went down."""
+
+    handles: list[Handle]
+    grip: _Grip
+    origin: Floats
+    axes: Floats
+    pointer: Floats
+    start: Floats
+    """From `origin` to where the pointer met the grip's line or plane."""
+    last: Floats | None = None
+
+
+def _grips(sight: Sight, channel: Channel, origin: Floats, axes: Floats) -> list[_Grip]:
+    camera, depth = sight.camera, float(sight.project(origin)[2])
+    if depth <= 10 * camera.near:
+        return []
+    arm = _ARM * (1 if camera.orthographic else depth) / camera.intrinsics(*sight.size)[0, 0]
+    back = -camera.rotation[2] if camera.orthographic else normalize(camera.eye - origin)
+    grips = []
+
+    def add(
+        shape: Literal["arm", "plane", "ring", "dot"], axis: int, way: Floats, at: Floats
+    ) -> None:
+        grips.append(_Grip(shape, axis, way, sight.project(origin + arm * at)[:, :2]))
+
+    for axis, way in enumerate(axes):
+        facing, others = abs(way @ back), np.delete(axes, axis, axis=0)
+        if channel == "rotation":
+            # Only the near half of a ring shows, unless it faces the camera.
+            near = perpendicular(way) if facing > 0.95 else normalize(back - way * (way @ back))
+            turns = _TURNS if facing > 0.95 else (_TURNS[::2] - math.pi) * 0.55
+            add("ring", axis, way, np.cos(turns) * near + np.sin(turns) * np.cross(way, near))
+        elif facing < 0.985:
+            add("arm", axis, way, np.outer((0.16, 1), way))
+        if channel == "translation" and facing > 0.25:
+            add("plane", axis, way, [(0.3, 0.3), (0.3, 0.52), (0.52, 0.52), (0.52, 0.3)] @ others)
+    if channel == "rotation":
+        side = perpendicular(back)
+        ring = np.cos(_TURNS) * side + np.sin(_TURNS) * np.cross(back, side)
+        add("ring", _CENTRE, back, 1.18 * ring)
+    else:
+        add("dot", _CENTRE, -camera.rotation[2], np.zeros((1, 3)))
+    return grips
+
+
+def _contact(sight: Sight, grip: _Grip, origin: Floats) -> Floats | None:
+    """From `origin` to where the pointer's ray meets a grip's plane, or comes nearest its line."""
+    start, ray = sight.ray()
+    normal = grip.direction
+    if grip.shape == "arm":
+        normal = normalize(ray - grip.direction * (ray @ grip.direction))
+    if abs(slope := ray @ normal) < 0.02 or (reach := (origin - start) @ normal / slope) < 0:
+        return None
+    offset: Floats = start + reach * ray - origin
+    return grip.direction * (offset @ grip.direction) if grip.shape == "arm" else offset
+
+
+def _change(sight: Sight, channel: Channel, drag: _Drag, step: float) -> Floats | None:
+    """What `Handle.moved` takes, in multiples of `step`."""
+    grip, now = drag.grip, _contact(sight, drag.grip, drag.origin)
+    travel = np.array(tuple(imgui.get_mouse_pos())) - drag.pointer
+
+    def snapped(value: Floats | float) -> Floats:
+        return np.round(np.divide(value, step)) * step if step else np.asarray(value)
+
+    if channel == "rotation":
+        tangent = sight.camera.rotation @ np.cross(grip.direction, sight.camera.eye - drag.origin)
+        if now is None or abs(grip.direction @ normalize(sight.camera.eye - drag.origin)) < 0.15:
+            # Seen edge on, a ring is rolled like a wheel.
+            angle = float(travel @ normalize(tangent)[:2]) / _ARM
+        else:
+            angle = math.atan2(np.cross(drag.start, now) @ grip.direction, drag.start @ now)
+        return quat_from_axis_angle(grip.direction, snapped(math.degrees(angle)))
+    if channel == "scale" and grip.axis == _CENTRE:
+        return np.full(3, max(snapped(2 ** ((travel[0] - travel[1]) / 120)), step or 1e-3))
+    if now is None:
+        return None
+    if channel == "translation":
+        return np.asarray(snapped(drag.axes @ (now - drag.start)) @ drag.axes)
+    factor = snapped(now @ drag.start / (drag.start @ drag.start))
+    return np.where(np.arange(3) == grip.axis, max(factor, step or 1e-3), 1.0)
 
 
 class Gizmo:
@@ -46,62 +140,67 @@ class Gizmo:
         self.local = self.snap = False
         self.hovered = False
         """Whether the pointer was on it, or dragging it, in the last frame."""
-        self._held: list[Handle] = []
-        self._start = self._now = np.eye(4)
-        self._origin: Floats = np.zeros(3)
-
-    @property
-    def dragging(self) -> bool:
-        return bool(self._held)
+        self._drag: _Drag | None = None
+        self._grips: Memo[list[_Grip]] = Memo()
 
     def draw(self, session: Session, sight: Sight, handles: list[Handle]) -> None:
-        """`handles` matter only until a drag starts."""
-        handles, channel = self._held or handles, self.channel
+        """It stands at the last of `handles`."""
+        if not imgui.is_mouse_down(0):
+            self._drag = None
+        channel, drag, self.hovered = self.channel, self._drag, self._drag is not None
         if not handles or channel is None:
-            self.hovered, self._held = False, []
             return
-        if not self._held:
-            # ImGuizmo works in float32, so its world has its origin at the handle.
-            self._origin = handles[-1].position
-            self._start = self._now = compose((0, 0, 0), handles[-1].orientation, (1, 1, 1))
-        _guizmo.begin_frame()
-        _guizmo.set_drawlist()
-        _guizmo.set_rect(*sight.origin, *sight.size)
-        _guizmo.set_orthographic(sight.camera.orthographic)
-        _guizmo.set_gizmo_size_clip_space(2 * _ARM / sight.size[0])
-        _guizmo.allow_axis_flip(False)
-        snapping = self.snap != imgui.get_io().key_ctrl
-        steps = _guizmo.Matrix3([_SNAPS[channel]] * 3) if snapping else None
-        mode = _guizmo.MODE.local if self.local else _guizmo.MODE.world
-        matrix, first = _packed(self._now), imgui.get_window_draw_list().vtx_buffer.size()
-        _guizmo.manipulate(*self._matrices(sight), _OPERATIONS[channel], mode, matrix, None, steps)
-        _brighten(first)
-        now = np.reshape(matrix.values, (4, 4)).T.astype(np.float64)
-        self._held = handles if _guizmo.is_using() else []
-        self.hovered = bool(self._held) or (sight.hovered and _guizmo.is_over())
-        x, y, _ = sight.project(self._origin).tolist()
+        origin, own = handles[-1].position, self.local or channel == "scale"
+        axes = quat_to_matrix(handles[-1].orientation).T if own else np.eye(3)
+        key = sight.key, channel, origin.tobytes(), axes.tobytes()
+        grips = self._grips.get(key, lambda: _grips(sight, channel, origin, axes))
+        pointer = np.array(tuple(imgui.get_mouse_pos()))
+        active = drag and drag.grip
+        if drag is None and sight.hovered and grips:
+            distances = [each.distance(pointer) for each in grips]
+            active = grips[int(np.argmin(distances))] if min(distances) < _REACH else None
+            self.hovered = active is not None
+        for grip in grips:
+            _draw_grip(grip, channel, lit=active is not None and grip[:2] == active[:2])
+        x, y, _ = sight.project(origin).tolist()
         widgets.mark("gizmo", (x - 1, y - 1), (x + 1, y + 1))
-        if self._held and not np.allclose(now, self._now, 0, 1e-6) and np.isfinite(now).all():
-            self._now, change = now, self._change(channel, now)
-            moving.carry_out(session, [each.moved(channel, change) for each in handles])
+        if drag is not None:
+            self._follow(session, sight, channel, drag)
+        elif active is not None and imgui.is_mouse_clicked(0):
+            start = _contact(sight, active, origin)
+            start = active.direction if start is None else start
+            self._drag = _Drag(handles, active, origin, axes, pointer, start)
 
-    def _change(self, channel: Channel, now: Floats) -> Floats:
-        if channel == "translation":
-            return now[:3, 3]
+    def _follow(self, session: Session, sight: Sight, channel: Channel, drag: _Drag) -> None:
+        step = _SNAPS[channel] * (self.snap != imgui.get_io().key_ctrl)
+        if drag.last is None and not imgui.is_mouse_dragging(0, 2):
+            return
+        change = _change(sight, channel, drag, step)
+        if change is not None and not np.array_equal(change, drag.last):
+            drag.last = change
+            moving.carry_out(session, [each.moved(channel, change) for each in drag.handles])
+
+
+def _draw_grip(grip: _Grip, channel: Channel, *, lit: bool) -> None:
+    canvas, points = imgui.get_window_draw_list(), grip.outline.tolist()
+    color = theme.YELLOW if lit else (*theme.AXES, theme.TEXT)[grip.axis]
+    ink, edge = theme.packed(color), theme.packed(theme.WELL, 0.45)
+    x, y = points[len(points) // 3] if grip.shape == "ring" else grip.outline.mean(axis=0).tolist()
+    if grip.shape == "plane":
+        canvas.add_quad_filled(*points, theme.packed(color, 0.4))
+        canvas.add_quad(*points, ink, 1.2)
+    elif grip.shape == "dot":
+        canvas.add_circle_filled((x, y), 7, edge)
+        canvas.add_circle_filled((x, y), 5.5, ink)
+    else:
+        for paint, width in ((edge, 5.0), (ink, 2.6)):
+            canvas.add_polyline(points, paint, thickness=width, flags=0)
+    if grip.shape == "arm":
+        tip, way = grip.outline[1], normalize(grip.outline[1] - grip.outline[0])
+        side = way[::-1] * (5.5, -5.5)
         if channel == "scale":
-            return np.asarray(np.linalg.norm(now[:3, :3], axis=0).round(4))
-        return quat_from_matrix(normalize(now[:3, :3].T).T @ self._start[:3, :3].T)
-
-    def _matrices(self, sight: Sight) -> list["imguizmo.im_guizmo.Matrix16"]:
-        """The view and the projection, in OpenGL's conventions."""
-        camera, view = sight.camera, np.eye(4)
-        view[:3, :3] = camera.rotation * [[1], [-1], [-1]]
-        view[:3, 3] = view[:3, :3] @ (self._origin - camera.eye)
-        distance = float(np.linalg.norm(view[:3, 3])) or 1.0
-        near, far = distance / 50, distance * 50
-        focal = camera.intrinsics(*sight.size).diagonal()[:2] * 2 / sight.size
-        projection = np.diag([*focal, -2 / (far - near), 1.0])
-        projection[2, 3] = -(far + near) / (far - near)
-        if not camera.orthographic:
-            projection[2:, 2:] = [[projection[2, 3], -2 * far * near / (far - near)], [-1, 0]]
-        return [_packed(view), _packed(projection)]
+            canvas.add_rect_filled((tip - 5).tolist(), (tip + 5).tolist(), ink, 1.5)
+        else:
+            corners = np.array([tip + 7 * way, tip - 9 * way + side, tip - 9 * way - side])
+            canvas.add_triangle_filled(*corners.tolist(), ink)
+    widgets.mark(f"{grip.shape} {'XYZC'[grip.axis]}", (x - 1, y - 1), (x + 1, y + 1))

@@ -15,6 +15,11 @@ from amble.editor.panels.scene import actor_menu, looks, tree
 from amble.editor.panels.screen import Screen
 from amble.editor.panels.theme import icons
 
+_EVEN_OVER_THE_EYE = (
+    imgui.HoveredFlags_.allow_when_overlapped_by_item
+    | imgui.HoveredFlags_.allow_when_blocked_by_active_item
+)
+
 
 class Hierarchy(Panel):
     title, icon, area = "Hierarchy", icons.ICON_FA_SITEMAP, "left"
@@ -95,7 +100,7 @@ class Hierarchy(Panel):
             color=color if layout.shown[layout.index[name]] else theme.faded(color, 0.4),
             margin=22,
         )
-        hovered = imgui.is_item_hovered(imgui.HoveredFlags_.allow_when_overlapped_by_item)
+        hovered = imgui.is_item_hovered(_EVEN_OVER_THE_EYE)
         if reveal and not imgui.is_item_visible():
             imgui.set_scroll_here_y()
         if outcome.toggled:

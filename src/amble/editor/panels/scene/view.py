@@ -126,9 +126,8 @@ class SceneView(Panel):
         moment = world, world.time, world.cuts, session.playback.nudges, staging.transforms
         state = *moment, tuple(staging.poses.items())
         through = staging.camera or (world.camera if shown.scene_camera else None)
-        if not self.gizmo.dragging:
-            # Ground tiles and shadows keep in proportion to what is in view.
-            viewport.environment.scale = 4.0 ** round(math.log(viewport.orbit.distance / 14, 4))
+        # Ground tiles and shadows keep in proportion to what is in view.
+        viewport.environment.scale = 4.0 ** round(math.log(viewport.orbit.distance / 14, 4))
         overlay = self._navigation.subjects()
         self.sight = sight = viewport.draw(
             "scene",

@@ -1,0 +1,190 @@
+"""Faults, questions, and what the editor remembers."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from imgui_bundle import imgui
+
+from amble.cli import main
+from amble.editor.documents.desk import Desk
+from amble.editor.documents.preferences import Preferences
+from amble.editor.panels import widgets
+from amble.editor.panels.panel import Panel
+from amble.editor.panels.windows import WINDOWS
+from amble.scene import Scene
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+
+
+def rename_wall(session, name):
+    with session.editing("Rename") as scene:
+        scene.update("wall", name=name)
+
+
+def wall_on_disk(yard):
+    return Scene.load(yard / "main.scene.json")["wall"].name
+
+
+def change_on_disk(yard, name):
+    scene = Scene.load(yard / "main.scene.json")
+    scene.update("wall", name=name)
+    scene.save()
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "said"),
+    [
+        ("bad.scene.json", b'{"format": "amble.scene",\n oops', "line 2"),
+        ("bad.glb", b"glTF" + bytes(40), "bad.glb"),
+        ("list.json", b"[1]", "the editor opens a scene"),
+    ],
+)
+def test_a_file_that_will_not_load_is_a_message(yard, tmp_path, name, data, said):
+    (yard / name).write_bytes(data)
+    desk = Desk(yard / name, tmp_path)
+    (message,) = desk.notices.messages
+    assert message.level == "error" and said in message.text
+    desk.save()
+    assert desk.session.document.path != name and (yard / name).read_bytes() == data
+
+
+def test_an_exception_in_a_window_is_a_message(edit, yard):
+    class Faulty(Panel):
+        title, icon, area, broken = "Faulty", "", "bottom", False
+
+        def draw(self):
+            if self.broken:
+                imgui.begin_child("inner")
+                with widgets.disabled(), widgets.colored(text=(1, 0, 0, 1)), widgets.scope("x"):
+                    raise ZeroDivisionError("on purpose")
+
+    ui = edit(yard, windows=[*WINDOWS, Faulty])
+    ui.show("Faulty")
+    ui.expect_errors = ui.panel("Faulty").broken = True
+    ui.click("Wall", "Hierarchy")
+    ui.fill("Name", "Still here")
+    ui.press("Ctrl+S")
+    assert wall_on_disk(yard) == "Still here"
+    assert ui.sees("ZeroDivisionError: on purpose")
+    assert sum("on purpose" in each for each in ui.messages) == 1
+
+
+def test_closing_with_unsaved_work_asks(ui, yard):
+    rename_wall(ui.session, "Edited")
+    ui.press("Ctrl+Q")
+    ui.press("Esc")
+    assert not ui.editor.desk.finished and wall_on_disk(yard) == "Wall"
+    ui.menu("File/Quit")
+    ui.click("Save")
+    assert ui.editor.desk.finished and wall_on_disk(yard) == "Edited"
+
+
+def test_the_next_start_after_a_kill_offers_the_autosave(edit, yard, tmp_path):
+    killed = Desk(yard, tmp_path / "home")
+    rename_wall(killed.session, "Edited")
+    killed.tick(5)
+    assert wall_on_disk(yard) == "Wall"
+
+    assert edit(yard).sees("did not close properly"), "an offer with no answer is made again"
+    ui = edit(yard)
+    ui.click("Recover")
+    ui.press("Ctrl+S")
+    assert wall_on_disk(yard) == "Edited"
+    assert not edit(yard).editor.notices.questions
+
+
+def test_recovered_work_asks_before_replacing_a_newer_file(yard, tmp_path):
+    desk = Desk(yard, tmp_path)
+    desk._autosave.file.parent.mkdir()
+    shutil.copy(FIXTURES / "editor-autosave-v1.json", desk._autosave.file)
+    desk = Desk(yard, tmp_path)
+    desk.notices.answer("Recover")
+    assert [each.id for each in desk.session.scene.actors] == ["rescued"]
+    desk.save()
+    assert desk.notices.questions[0].title == "Changed on disk" and wall_on_disk(yard) == "Wall"
+
+
+def test_a_file_changed_on_disk_is_followed_but_never_overwritten_unasked(ui, yard):
+    change_on_disk(yard, "Theirs")
+    ui.frames(2, seconds=1)
+    assert ui.sees("Theirs", "Hierarchy")
+
+    rename_wall(ui.session, "Mine")
+    change_on_disk(yard, "Theirs again")
+    ui.press("Ctrl+S")
+    ui.click("Cancel")
+    assert wall_on_disk(yard) == "Theirs again" and ui.sees("Mine", "Hierarchy")
+    ui.press("Ctrl+S")
+    ui.click("Overwrite")
+    assert wall_on_disk(yard) == "Mine"
+
+
+def test_saves_as_and_moves_to_a_new_project(ui, yard, tmp_path):
+    rename_wall(ui.session, "Copied")
+    ui.press("Ctrl+Shift+S")
+    ui.type("assets/crate.prefab.json")
+    assert ui.sees("exists already")
+    ui.click("Name", "")
+    ui.type("levels/two")
+    assert Scene.load(yard / "levels/two.scene.json")["wall"].name == "Copied"
+    assert wall_on_disk(yard) == "Wall" and not ui.session.workspace.unsaved
+
+    ui.menu("File/New/Project...")
+    ui.type(tmp_path / "fresh")
+    ui.settle()
+    assert ui.session.project.root == tmp_path / "fresh" and ui.sees("mannequin.glb", "Assets")
+
+
+def test_every_window_is_in_the_menu_and_the_layout_is_remembered(edit, yard):
+    ui = edit(yard)
+    for title in ui.editor.panels:
+        ui.show(title)
+        assert ui.editor._focused.title == title
+    ui.show("Scene")
+    (left, top), _ = (view := ui.find("scene")).low, view.high
+    ui.drag((left - 1.5, top + 50), (left + 78.5, top + 50))
+    ui.editor.preferences.closed.append("Assets")
+
+    ui = edit(yard)
+    assert ui.find("scene").low[0] == pytest.approx(left + 80, abs=2) and not ui.sees("hero.glb")
+    ui.menu("Window/Reset Layout")
+    assert ui.find("scene").low[0] == left and ui.sees("hero.glb")
+
+
+def test_reads_preferences_and_survives_damaged_ones(tmp_path, yard, edit):
+    (home := tmp_path / "home").mkdir()
+    shutil.copy(FIXTURES / "editor-v1.json", home / "editor.json")
+    assert Preferences.load(home).size == (1200, 700)
+    ui = edit(yard)
+    assert ui.editor.screen.density == 1.25 and not ui.sees("hero.glb")
+    ui.close()
+    (home / "editor.json").write_text(
+        json.dumps({"format": "amble.editor", "version": 1, "zoom": 0})
+    )
+    ui = edit(yard, expect_errors=True)
+    assert "zoom" in ui.messages[0] and ui.sees("hero.glb")
+
+
+def test_text_is_drawn_at_the_displays_density(edit, yard):
+    class Blank(Panel):
+        title, icon, area = "Blank", "", "centre"
+
+    def edges(density):
+        image = edit(yard, size=(320, 40), density=density, windows=[Blank]).paint()
+        steps = np.abs(np.diff(image[: 30 * density, : 200 * density, 1].astype(int), axis=1))
+        return np.sort(steps.ravel())[-100 * density :].mean()
+
+    # Text that was merely enlarged would have edges half as steep.
+    assert edges(2) > 0.9 * edges(1) > 80
+
+
+def test_with_no_display_it_says_so_in_one_line(yard, monkeypatch, capfd):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    with pytest.raises(SystemExit) as stop:
+        main(["edit", str(yard)])
+    (line,) = "".join(capfd.readouterr()).splitlines()
+    assert stop.value.code == 1 and "there is no display" in line

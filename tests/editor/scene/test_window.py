@@ -1,0 +1,66 @@
+"""`amble edit` in a real window, on a virtual display."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from amble.scene import Scene
+from tests import corpus
+
+
+@pytest.fixture
+def launch():
+    """Starts a process that ends with the test."""
+    with ExitStack() as stack:
+
+        def start(*command, **options):
+            process = stack.enter_context(subprocess.Popen(command, text=True, **options))
+            stack.callback(process.kill)
+            return process
+
+        yield start
+
+
+def test_takes_real_input_and_saves(yard, tmp_path, launch):
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        corpus.unavailable("it needs Xvfb and xdotool")
+    quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    server = launch(
+        "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "640x480x24", **quiet
+    )
+    settings = {"DISPLAY": f":{server.stdout.readline().strip()}", "XDG_CONFIG_HOME": str(tmp_path)}
+    env = {
+        name: value for name, value in os.environ.items() if name != "WAYLAND_DISPLAY"
+    } | settings
+    editor = launch(sys.executable, "-m", "amble", "edit", yard, env=env, stderr=subprocess.PIPE)
+
+    def xdotool(*arguments):
+        command = ["xdotool", *map(str, arguments)]
+        return subprocess.run(command, env=env, capture_output=True, text=True, timeout=60).stdout
+
+    def titled(pattern):
+        deadline = time.monotonic() + 60
+        while not (found := xdotool("search", "--onlyvisible", "--name", pattern)):
+            assert editor.poll() is None, editor.stderr.read()
+            assert time.monotonic() < deadline, f"no window is titled {pattern}"
+            time.sleep(0.1)
+        return found.split()[0]
+
+    window = titled(r"^main.scene.json - yard")
+    # The Hierarchy's third row is the wall.
+    xdotool("windowfocus", "--sync", window, "mousemove", "--window", window, 60, 145, "click", 1)
+    xdotool("key", "ctrl+d")
+    titled(r"^main.scene.json\* - yard")
+    xdotool("key", "ctrl+s")
+    titled(r"^main.scene.json - yard")
+    xdotool("key", "ctrl+q")
+
+    assert editor.wait(120) == 0 and editor.stderr.read() == ""
+    assert Scene.load(yard / "main.scene.json").actors[-1].name == "Wall 2"
+    assert json.loads((tmp_path / "amble/editor.json").read_text())["size"] == [640, 480]
