@@ -28,6 +28,7 @@ ground = amble.TriangleMesh(level)
 people = amble.Animator(model, "Idle", count=4)
 people.positions = ground.cast([(x, 9, 0.5) for x in (-2.5, -1.3, 0.02, 1.3)], (0, -1, 0)).points
 people.rotations = quat_from_axis_angle((0, 1, 0), [0, 90, 0, -90])
+people.scales = 1.75 / model.vertices(model.pose())[:, 1].max()
 people.add(amble.FootPlacement(ground))
 
 camera = Camera.look_at((0.5, 2.2, 8), (-0.5, 1.3, 0), fov=24)

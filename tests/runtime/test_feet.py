@@ -170,9 +170,8 @@ def test_feet_that_hang_from_the_root_stay_on_their_legs():
     names = ["root", "hips", "hip.l", "knee.l", "hip.r", "knee.r", "foot.l", "foot.r"]
     thigh = (0, -0.4, 0.1)
     offsets = [0 * Y, 0.8 * Y, (0.2, 0, 0), thigh, (-0.2, 0, 0), thigh, (0.2, 0, 0), (-0.2, 0, 0)]
-    animator = amble.Animator(
-        amble.Model(amble.Skeleton(names, [-1, 0, 1, 2, 1, 4, 0, 0], offsets))
-    )
+    rig = amble.Skeleton(names, [-1, 0, 1, 2, 1, 4, 0, 0], offsets)
+    animator = amble.Animator(amble.Model(rig))
     animator.add(amble.FootPlacement(RAMP, [(2, 3, 6), (4, 5, 7)]))
     poses, feet = animator.evaluate(), [(x, on_ramp(x), 0) for x in (0.2, -0.2)]
     assert_allclose(poses.positions[0, 6:], feet, atol=1e-5)

@@ -113,6 +113,16 @@ def test_long_chains_end_within_the_tolerance(kind, seed):
     assert degrees_between(np.diff(joints_of(animator)[:, 1:], axis=1), line[:, None]).max() < 1
 
 
+def test_a_pole_opposite_the_elbow_does_not_move_the_hand():
+    rng = np.random.default_rng(0)
+    animator = scattered(rng, range(-1, 4), count=200)
+    root, elbow, hand = joints_of(animator)[:, 1:4].swapaxes(0, 1)
+    ik = animator.add(amble.TwoBoneIK(1, 2, 3))
+    nudges = directions(rng, 200) * 10 ** rng.uniform(-8, -3, (200, 1))
+    ik.target, ik.pole = hand, 2 * root - elbow + nudges
+    assert apart(joints_of(animator)[:, 3], hand).max() < 1e-5
+
+
 @pytest.mark.parametrize("zero", [None, 2, 3, [2, 3]])
 @pytest.mark.parametrize("kind", [*SOLVERS, "look-at"])
 def test_nothing_is_nan_on_the_root_in_line_or_with_no_bone(kind, zero):

@@ -216,6 +216,16 @@ impl Q {
         Self { v, w: square / (F::ONE - cos) }.or(behind, turn).unit()
     }
 
+    /// The turn about `axis` from one unit vector to another, both at right angles to it. Unlike
+    /// `between`, it keeps to that axis when they are nearly opposite.
+    #[inline]
+    pub fn about(axis: V, from: V, to: V) -> Self {
+        let (sin, cos) = (from.cross(to).dot(axis), from.dot(to));
+        let (near, far) =
+            (Self { v: axis * sin, w: F::ONE + cos }, Self { v: axis * (F::ONE - cos), w: sin });
+        near.or(cos.simd_gt(F::ZERO), far).unit()
+    }
+
     /// The same axis, with half the angle (in radians) put through `change`.
     pub fn with_half_angle(self, change: impl Fn(f32) -> f32) -> Self {
         let (axis, sin) = self.v.split();

@@ -43,7 +43,7 @@ impl Limb {
         let mut swing = Q::between(line, aim, hinge);
         if let Some((pole, given)) = pole {
             let (wanted, sine) = (pole - frame.origin).unit().cross(aim).across(aim).split();
-            let twisted = Q::between(swing.rotate(hinge).across(aim).unit(), wanted, aim) * swing;
+            let twisted = Q::about(aim, swing.rotate(hinge).across(aim).unit(), wanted) * swing;
             swing = twisted.or(given & sine.simd_gt(F::splat(1e-4)), swing);
         }
         pose.turn(start, swing);
