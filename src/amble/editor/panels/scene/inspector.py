@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
+import numpy as np
 from imgui_bundle import imgui
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from amble.editor.documents.memo import Memo
 from amble.editor.documents.names import caption
 from amble.editor.documents.scene import actors, choices, moving, prefab_uses, rigging
 from amble.editor.documents.session import Session
+from amble.editor.documents.staging import Channel
 from amble.editor.panels import theme, widgets
 from amble.editor.panels.panel import Panel, Verb
 from amble.editor.panels.scene import actor_menu, looks
@@ -21,7 +23,7 @@ from amble.editor.panels.theme import icons
 from amble.scene import Actor, Animation, Light, Primitive, Shape
 from amble.scene.overrides import with_property
 from amble.scene.stage import TRANSFORM
-from amble.scene.transforms import angles
+from amble.scene.transforms import angles, quaternions
 
 _SIZED = {"box": ("size",), "sphere": ("radius",), "capsule": ("radius", "height")}
 
@@ -139,6 +141,9 @@ class Inspector(Panel):
     def _draw_transform(self, actor: Actor, form: Form) -> None:
         session = self.session
         world = session.playback.world
+        if session.staging.on_move and (handles := moving.handles(session)):
+            self._draw_recorded(handles[-1])
+            return
         if world is not None and any(each.id == actor.id for each in world.actors):
             handle = moving.actor_handle(session, actor.id)
             values = (handle.translation, angles(handle.rotation), handle.scale)
@@ -159,6 +164,17 @@ class Inspector(Panel):
                 session.playback.nudges += 1
 
         Form(change, marked=form.marked, revert=form.revert).record(actor, only=TRANSFORM)
+
+    def _draw_recorded(self, handle: moving.Handle) -> None:
+        """While Record is armed, a typed value sets a key as the gizmo does."""
+        values = handle.translation, angles(handle.rotation), handle.scale
+        for name, channel, value in zip(TRANSFORM, get_args(Channel), values, strict=True):
+            label, turns = widgets.field(caption(name), theme.RED), channel == "rotation"
+            new = widgets.vector(label, (value.round(4) + 0.0).tolist(), 0.5 if turns else 0.01)
+            if new is not None:
+                local: Any = {channel: quaternions(new) if turns else np.array(new)}
+                move = handle.moved("translation", np.zeros(3))._replace(channel=channel, **local)
+                moving.carry_out(self.session, [move])
 
     def _draw_component(self, actor: Actor, name: str, component: Any, form: Form) -> None:
         session, look = self.session, looks.COMPONENTS.get(name, looks.EMPTY)
@@ -256,7 +272,10 @@ class Inspector(Panel):
         place = skeleton.index(joint)
         rotation = angles(pose.local_rotations[place])
         values = pose.local_translations[place], rotation, pose.local_scales[place]
-        if widgets.section(f"{icons.ICON_FA_UP_DOWN_LEFT_RIGHT}  Local transform"):
+        opened = widgets.section(f"{icons.ICON_FA_UP_DOWN_LEFT_RIGHT}  Local transform")
+        if opened and (handles := moving.handles(session)):
+            self._draw_recorded(handles[-1])
+        elif opened:
             with widgets.disabled():
                 for name, value in zip(TRANSFORM, values, strict=True):
                     widgets.vector(widgets.field(caption(name)), (value.round(3) + 0.0).tolist())
