@@ -1,0 +1,80 @@
+"""The Preview window, driven by mouse and keys."""
+
+import json
+
+import numpy as np
+import pytest
+
+import amble
+from amble.motion import smpl_skeleton
+from tests.editor.animation.studio import HERO, make_project, mannequin
+
+
+@pytest.fixture
+def root(tmp_path):
+    make_project(tmp_path / "project")
+    return tmp_path / "project"
+
+
+def test_a_clip_a_morph_and_dual_quaternions_each_change_the_picture(edit, root):
+    d = edit(root / HERO, size=(1100, 600))
+    pictures = []
+
+    def look():
+        d.move((1, 1))
+        (left, top), (right, bottom) = np.int32(
+            [d.find("Model view").low, d.find("Model view").high]
+        )
+        pictures.append(d.paint()[top:bottom, left:right])
+        return len(pictures) == 1 or (pictures[-1] != pictures[-2]).any()
+
+    d.click("Wave", "Preview")
+    d.fill("Time", 0.9)
+    d.fill(mannequin().morph_names[0], 1)
+    pose, expected = d.panel("Preview").preview.pose(), mannequin().pose("Wave", 0.9)
+    np.testing.assert_allclose(pose.positions, expected.positions, atol=1e-4)
+    assert pose.morphs[0] == 1 != expected.morphs[0]
+    assert look()
+    d.click("Dual-quaternion skinning")
+    assert look()
+    assert not d.session.workspace.unsaved
+
+
+def test_the_humanoid_map_is_saved_as_a_table_for_the_command(edit, root):
+    d = edit(root / HERO)
+    d.menu("View/Animation/Model's Humanoid Map")
+    d.choose("head", "neck")
+    d.click("Pick spine in the view")
+    d.click("joint:chest")
+    d.press("Ctrl+S")
+    assert json.loads((root / "assets/hero.retarget.json").read_text()) == {
+        "format": "amble-retarget-table",
+        "version": 1,
+        "target_table": {"head": "neck", "spine": "chest"},
+    }
+    d = edit(root / "assets/hero.retarget.json")
+    assert d.panel("Preview").preview.rig.bones["head"] == "neck"
+
+
+def test_a_retarget_shows_beside_its_source_and_is_saved(edit, root):
+    amble.save(amble.Model(smpl_skeleton()), root / "other.glb")
+    d = edit(root / "other.glb")
+    d.click("Retarget")
+    d.choose("Source", HERO)
+    d.choose("Clip", "Wave", "Preview")
+    assert d.sees("Retarget view")
+    d.click("Save Clip")
+    other = amble.load(root / "other.glb")
+    expected = amble.retarget(mannequin().clips["Wave"], other)
+    clip = amble.load(root / "assets/clips/other-Wave.glb").clips["Wave"]
+    np.testing.assert_allclose(*(other.pose(c, 1).positions for c in (clip, expected)), atol=1e-3)
+
+
+def test_a_rig_that_is_no_humanoid_says_so(edit, root):
+    amble.save(amble.Model(amble.Skeleton(["a", "b"], [-1, 0], np.eye(2, 3))), root / "worm.glb")
+    d = edit(root / "worm.glb")
+    d.click("Humanoid")
+    assert d.sees("Not yet a humanoid")
+    d.click("Retarget")
+    d.choose("Source", HERO)
+    assert d.sees("is not humanoid") and not d.sees("Save Clip")
