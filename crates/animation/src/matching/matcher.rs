@@ -1,16 +1,14 @@
-//! One state's matching: when to switch and to where, how fast to play, and how the root moves.
+//! One state's matching: when to switch and to where, and how fast to play.
 
-use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use glam::DVec3;
 
 use super::database::{Database, Take};
 use super::index::Tags;
-use super::memory::{Cursor, Memory, Switch};
+use super::memory::{Cursor, Memory};
 use super::rehearsal::Poser;
 use super::trajectory::{HORIZONS, Placement, Wish, heading, predict, remaining};
-use crate::root::Travel;
 
 /// A switch must save this share of the cost of playing on, and this much more.
 const SAVING: (f32, f32) = (0.05, 0.02);
@@ -99,7 +97,7 @@ impl Matcher {
     }
 
     /// The turn that the character wants, if it wants any.
-    fn wanted_turn(&self, wish: &Wish, placement: Placement) -> Option<f64> {
+    pub(super) fn wanted_turn(&self, wish: &Wish, placement: Placement) -> Option<f64> {
         let velocity = placement.local(wish.velocity);
         if wish.facing != DVec3::ZERO {
             return Some(heading(placement.local(wish.facing)));
@@ -158,9 +156,9 @@ impl Matcher {
         query: &mut Vec<f32>,
         poser: Poser,
     ) {
-        let Some(free) = memory.switches.iter().position(|switch| switch.left == 0.0) else {
+        if memory.dying().count() == memory.switches.len() {
             return;
-        };
+        }
         let (database, from) = (&*self.database, memory.playing);
         let take = &database.takes[from.take];
         let frame = take.frame_at(from.time);
@@ -186,17 +184,15 @@ impl Matcher {
         } else {
             nearest(f32::MAX, BEHIND).or_else(|| nearest(f32::MAX, 0.0))
         };
-        let mut next = Memory { put_off: 0.0, ..*memory };
-        if let Some(found) = found {
-            let speed = placement.local(DVec3::from_array(memory.velocity)).length();
-            let between_frames = take.within(from.time) - take.time_of(frame);
-            next.playing = self.cursor(found.frame, between_frames, speed, wish.tags);
-            next.switches[free] = Switch { from, to: next.playing, left: 1.0 };
-            if suits && self.should_wait([memory, &next], wish, placement, poser) {
-                next = Memory { put_off: memory.put_off + self.settings.interval, ..*memory };
-            }
-        }
-        *memory = next;
+        let Some(found) = found else { return memory.put_off = 0.0 };
+        let speed = placement.local(DVec3::from_array(memory.velocity)).length();
+        let between_frames = take.within(from.time) - take.time_of(frame);
+        let to = self.cursor(found.frame, between_frames, speed, wish.tags);
+        *memory = if suits {
+            self.rehearsed(memory, to, wish, placement, poser)
+        } else {
+            memory.switched(to)
+        };
     }
 
     /// The rate at which a take goes at `speed`, as far as it may be stretched.
@@ -224,71 +220,5 @@ impl Matcher {
         let Cursor { take, time, .. } = memory.playing;
         memory.velocity = velocity.to_array();
         memory.playing.rate = self.rate(take, time, placement.local(velocity).length(), wish.tags);
-    }
-
-    /// Plays on for `seconds`, and returns the root's motion.
-    pub fn play(
-        &self,
-        memory: &mut Memory,
-        wish: &Wish,
-        placement: Placement,
-        seconds: f64,
-    ) -> Travel {
-        let (playing, blend) = (memory.playing, self.settings.blend);
-        let mut travel = Travel::default();
-        if self.leads {
-            travel = self.database.travel(playing.take, playing.time, seconds * playing.rate);
-            for switch in memory.dying() {
-                travel = travel.mix(1.0, self.carried(switch, playing, seconds), 1.0);
-            }
-            travel.turn += self.steering(playing, wish, placement, seconds);
-        }
-        memory.playing.time = self.database.takes[playing.take].within(playing.after(seconds).time);
-        for switch in &mut memory.switches {
-            switch.left -= seconds / blend;
-            if switch.left < 1e-9 {
-                *switch = bytemuck::Zeroable::zeroed();
-            }
-        }
-        travel
-    }
-
-    /// What a switch adds to the root's motion: the difference of its two takes' own, and whatever
-    /// keeps the planted foot in its place while the difference of their poses dies away.
-    fn carried(&self, switch: &Switch, playing: Cursor, seconds: f64) -> Travel {
-        let (database, blend) = (&*self.database, self.settings.blend);
-        let (weight, start) = Switch::decay(switch.left, blend);
-        let (later_weight, end) = Switch::decay((switch.left - seconds / blend).max(0.0), blend);
-        let [from, to] = [switch.from, switch.to].map(|cursor| {
-            database.travel(cursor.take, cursor.after(start).time, (end - start) * cursor.rate)
-        });
-        let mean = (weight + later_weight) / 2.0;
-        let mut travel = from.mix(mean, to, -mean);
-
-        let middle = (start + end) / 2.0;
-        let cursors = [switch.from.after(middle), switch.to.after(middle), playing];
-        // With no foot slower than a few times `still`, nothing is planted.
-        let (mut total, mut offset) = (1.0 / (8.0 * database.still).powi(4), DVec3::ZERO);
-        for foot in 0..database.body.feet.len() {
-            let [from, to, now] =
-                cursors.map(|cursor| database.foot(cursor.take, cursor.time, foot));
-            let speed = now[1].length() + mean * from[1].length() + database.still;
-            let planted = 1.0 / (speed * speed * speed * speed);
-            (total, offset) = (total + planted, offset + (from[0] - to[0]) * planted);
-        }
-        travel.translation += offset.with_y(0.0) / total * (weight - later_weight);
-        travel
-    }
-
-    /// The turn that brings where the take is heading toward where the character wants to.
-    fn steering(&self, playing: Cursor, wish: &Wish, placement: Placement, seconds: f64) -> f64 {
-        let Some(wanted) = self.wanted_turn(wish, placement) else { return 0.0 };
-        let [near, far] =
-            [0, 1].map(|i| self.database.travel(playing.take, playing.time, HORIZONS[i]));
-        let course = (far.translation - near.translation) / (HORIZONS[1] - HORIZONS[0]);
-        let goes = wish.facing == DVec3::ZERO && course.length() > 4.0 * self.database.still;
-        let error = libm::remainder(wanted - if goes { heading(course) } else { far.turn }, TAU);
-        let most = self.settings.turn_speed * seconds;
-        (error * (1.0 - remaining(seconds, self.settings.response))).max(-most).min(most)
     }
 }

@@ -69,6 +69,14 @@ impl Memory {
         self.switches.iter().filter(|switch| switch.left > 0.0)
     }
 
+    /// Playing on from `to`. There must be room for another switch.
+    pub fn switched(&self, to: Cursor) -> Self {
+        let mut next = Self { playing: to, put_off: 0.0, ..*self };
+        let free = next.switches.iter_mut().find(|switch| switch.left == 0.0);
+        *free.expect("checked before the search") = Switch { from: self.playing, to, left: 1.0 };
+        next
+    }
+
     /// Gives `each` the take, the time and the weight of every sample of the pose.
     pub fn samples(&self, database: &Database, blend: f64, mut each: impl FnMut(usize, f64, f64)) {
         let mut sample = |cursor: Cursor, weight: f64| {

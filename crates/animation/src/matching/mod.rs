@@ -1,5 +1,6 @@
 //! Motion matching: a database of frames, the search of it, and the choices that a character makes.
 
+mod carrying;
 mod database;
 mod index;
 mod matcher;

@@ -6,13 +6,15 @@
 use glam::DVec3;
 
 use super::matcher::Matcher;
-use super::memory::Memory;
+use super::memory::{Cursor, Memory};
 use super::trajectory::{HORIZONS, Placement, Wish};
 
-const POSES: usize = 12;
+const POSES: usize = 10;
 /// In heights of the hips: how low a sole is down, and how far it may move while it is.
-const DOWN: f64 = 0.015;
+const DOWN: f64 = 0.012;
 const DRAG: f64 = 0.03;
+/// The shares of a cycle, from the best frame, at which the new gait is tried in turn.
+const SHIFTS: [f64; 5] = [0.0, -0.05, 0.05, -0.1, 0.1];
 /// The cosine within which two loops go the same way. A change of direction never waits.
 const SAME_WAY: f64 = 0.95;
 /// Seconds that a change is put off at most: while the gait can keep pace, and once it cannot.
@@ -22,47 +24,59 @@ const PATIENCE: [f64; 2] = [0.75, 0.35];
 pub type Poser<'a> = &'a dyn Fn(&Memory, usize) -> DVec3;
 
 impl Matcher {
-    /// Whether the switch from `before` to `after` is a change of gait that had better wait.
-    pub(super) fn should_wait(
+    /// `memory` after a switch to `to` or near it, or as it is if the switch had better wait.
+    pub(super) fn rehearsed(
         &self,
-        [before, after]: [&Memory; 2],
+        memory: &Memory,
+        to: Cursor,
         wish: &Wish,
         placement: Placement,
         poser: Poser,
-    ) -> bool {
-        let [from, to] = [before, after].map(|memory| &self.database.takes[memory.playing.take]);
-        let keeps_pace = before.playing.rate < self.settings.rates[1];
+    ) -> Memory {
+        let keeps_pace = memory.playing.rate < self.settings.rates[1];
         let patience = if keeps_pace { PATIENCE[0] } else { PATIENCE[1] * f64::from(self.leads) };
-        let course = |memory: &Memory| {
-            let travel =
-                self.database.travel(memory.playing.take, memory.playing.time, HORIZONS[2]);
-            travel.translation.normalize_or_zero()
+        if memory.put_off >= patience || !self.changes_gait(memory.playing, to) {
+            return memory.switched(to);
+        }
+        let take = &self.database.takes[to.take];
+        let shifted = |shift: f64| {
+            memory.switched(Cursor {
+                time: take.within(to.time + shift * take.duration.min(1.0)),
+                ..to
+            })
         };
-        [from, to].iter().all(|take| take.looping && take.speed > 0.0)
-            && course(before).dot(course(after)) > SAME_WAY
-            && before.put_off < patience
-            && self.drag(*after, wish, placement, poser) > DRAG * self.database.body.size
+        let clean =
+            SHIFTS.into_iter().map(shifted).find(|&next| !self.drags(next, wish, placement, poser));
+        clean.unwrap_or(Memory { put_off: memory.put_off + self.settings.interval, ..*memory })
     }
 
-    /// The farthest that any sole would be dragged along the ground while a switch dies away.
-    fn drag(&self, start: Memory, wish: &Wish, placement: Placement, poser: Poser) -> f64 {
-        let (body, seconds) = (&self.database.body, self.settings.blend / POSES as f64);
-        let drag = |&(sole, floor): &(usize, f64)| {
-            let (mut memory, mut last, mut dragged) = (start, poser(&start, sole), 0.0);
-            for _ in 0..POSES {
-                self.pace(&mut memory, wish, placement, seconds);
-                // Turning drags a foot at any moment, so the steering is left out.
-                let own = self.play(&mut memory, wish, placement, seconds).translation;
-                let travel =
-                    if self.leads { own } else { placement.local(wish.velocity) * seconds };
-                let now = poser(&memory, sole);
-                if (now.y + last.y) / 2.0 < floor + DOWN * body.size {
-                    dragged += (travel + now - last).with_y(0.0).length();
-                }
-                last = now;
-            }
-            dragged
+    fn changes_gait(&self, from: Cursor, to: Cursor) -> bool {
+        let course = |Cursor { take: place, time, .. }| {
+            let take = &self.database.takes[place];
+            let travel = self.database.travel(place, time, HORIZONS[2]).translation;
+            (take.looping && take.speed > 0.0).then(|| travel.normalize_or_zero())
         };
-        body.soles.iter().map(drag).fold(0.0, f64::max)
+        course(from).zip(course(to)).is_some_and(|(from, to)| from.dot(to) > SAME_WAY)
+    }
+
+    /// Whether any sole would be dragged along the ground while a switch dies away.
+    fn drags(&self, mut memory: Memory, wish: &Wish, placement: Placement, poser: Poser) -> bool {
+        let (body, seconds) = (&self.database.body, self.settings.blend / POSES as f64);
+        let mut soles: Vec<_> =
+            body.soles.iter().map(|sole| (poser(&memory, sole.0), 0.0)).collect();
+        (0..POSES).any(|_| {
+            self.pace(&mut memory, wish, placement, seconds);
+            // Turning drags a foot at any moment, so the steering is left out.
+            let own = self.play(&mut memory, wish, placement, seconds).translation;
+            let travel = if self.leads { own } else { placement.local(wish.velocity) * seconds };
+            soles.iter_mut().zip(&body.soles).any(|((last, dragged), &(joint, floor))| {
+                let now = poser(&memory, joint);
+                if (now.y + last.y) / 2.0 < floor + DOWN * body.size {
+                    *dragged += (travel + now - *last).with_y(0.0).length();
+                }
+                *last = now;
+                *dragged > DRAG * body.size
+            })
+        })
     }
 }
