@@ -1,6 +1,6 @@
 """Navigation meshes: the bake, its file and queries; and crowds that walk them."""
 
-from amble.navigation.agents import AgentStatus
+from amble.navigation.agent_fields import AgentStatus
 from amble.navigation.artifact import GENERATOR
 from amble.navigation.crowd import Crowd
 from amble.navigation.inputs import AgentProfile, Link, Obstacle, PathSample

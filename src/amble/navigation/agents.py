@@ -1,7 +1,7 @@
 """The rows of a crowd: their coming and going, their settings, and what can be read of them."""
 
+import threading
 from collections.abc import Sequence
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -9,45 +9,17 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from amble import _native
 from amble.errors import InvalidValueError
+from amble.navigation.agent_fields import SETTINGS, AgentStatus, checked_setting
 from amble.navigation.driver import Driver
 from amble.navigation.inputs import in_range
 from amble.navigation.mesh import NavMesh
 from amble.runtime import Animator
+from amble.runtime.guard import exclusive
 from amble.runtime.rows import RowNumbers, Where, select, spread
 from amble.support.arrays import Bools, Floats, Ints, checked, read_only
 from amble.support.memory import check_fits
 
 _AGENT_BYTES = 1000
-# For each setting: its least and greatest value, and whether it is a whole number.
-_RANGES = {
-    "radius": (0.01, 100, False),
-    "max_speed": (0, 1000, False),
-    "environment": (0, 2**32 - 1, True),
-    "steered": (0, 1, True),
-}
-
-
-class AgentStatus(IntEnum):
-    """What an agent is doing."""
-
-    ABSENT = 0
-    """The row is empty."""
-    IDLE = 1
-    """It has no goal."""
-    PLANNING = 2
-    """It waits for its turn to find a route."""
-    WALKING = 3
-    CROSSING = 4
-    """It is on a link."""
-    ARRIVED = 5
-    UNREACHABLE = 6
-    OFF_MESH = 7
-    """It was put off the mesh, and stays there, ignored."""
-    GOAL_OFF_MESH = 8
-    GAVE_UP = 9
-    """A route exists, but the search did not find it."""
-    UNSTEERED = 10
-    """The caller moves it."""
 
 
 class Agents:
@@ -58,6 +30,8 @@ class Agents:
 
     mesh: NavMesh
     animators: tuple[Animator, ...]
+    # `exclusive` asks for the modifiers that may be running, and a crowd has none of its own.
+    _stack = None
 
     def __init__(
         self,
@@ -67,7 +41,7 @@ class Agents:
         defaults: dict[str, float],
     ) -> None:
         self.mesh, self.animators = mesh, tuple(animators)
-        self._limits, self._defaults = limits, defaults
+        self._limits, self._defaults, self._lock = limits, defaults, threading.RLock()
         self._native = _native.Crowd(mesh._native, *limits, len(mesh.links))
         self._drivers = [Driver(animator, mesh.links) for animator in animators]
         self._owners: Ints = np.zeros(0, np.int64)
@@ -98,6 +72,7 @@ class Agents:
             self._native.set(name, rows, np.full(len(rows), value))
         self._native.place(rows, positions)
 
+    @exclusive
     def _column(self, name: str, dtype: DTypeLike = np.float64, width: int = 0) -> NDArray[Any]:
         self._catch_up()
         values = self._native.column(name).astype(dtype, copy=False)
@@ -132,6 +107,7 @@ class Agents:
             driver.animator.teleport(positions[jumped], driver.places(rows[jumped]))
             driver.write_poses(self._native, steered)
 
+    @exclusive
     def place(
         self, starts: ArrayLike, where: Where = None, *, facing: ArrayLike | None = None
     ) -> None:
@@ -148,6 +124,7 @@ class Agents:
             self._native.face(rows, ways[0])
         self._show(rows, positions)
 
+    @exclusive
     def spawn(self, positions: ArrayLike, animator: Animator | None = None) -> Ints:
         """Add agents at (3,) or (K, 3) `positions`, and return their rows.
 
@@ -170,6 +147,7 @@ class Agents:
         self.place(points, driver.rows[places])
         return driver.rows[places]
 
+    @exclusive
     def despawn(self, where: Where) -> None:
         """Remove agents, and their characters. The others keep their rows."""
         (rows,) = self._living(where)
@@ -177,6 +155,7 @@ class Agents:
         for driver, own in self._by_driver(rows):
             driver.animator.despawn(driver.places(rows[own]))
 
+    @exclusive
     def reset(self, where: Where = None) -> None:
         """Make agents and their characters as new, but keep the settings of `configure`."""
         (rows,) = self._living(where)
@@ -192,6 +171,7 @@ class Agents:
             self._native.set(name, rows, values)
         self._show(rows, np.zeros((len(rows), 3)))
 
+    @exclusive
     def configure(
         self,
         where: Where = None,
@@ -207,15 +187,17 @@ class Agents:
         only where the caller puts it.
         """
         rows = select(where, self.count)
-        given = dict(zip(_RANGES, (radius, max_speed, environment, steered), strict=True))
+        given = dict(zip(SETTINGS, (radius, max_speed, environment, steered), strict=True))
         settings = {
             name: checked_setting(name, self._each(value, name, rows))
             for name, value in given.items()
             if value is not None
         }
+        living = self.alive[rows]
         for name, values in settings.items():
-            self._native.set(name, rows, values)
+            self._native.set(name, rows[living], values[living])
 
+    @exclusive
     def rows(self, animator: Animator) -> Ints:
         """The agent for each of an animator's rows. With one animator they are the same numbers."""
         if animator not in self.animators:
@@ -226,6 +208,7 @@ class Agents:
         )
 
     @property
+    @exclusive
     def count(self) -> int:
         """N, the number of rows. Despawned agents leave theirs empty."""
         self._catch_up()
@@ -280,15 +263,3 @@ class Agents:
     def environment(self) -> Ints:
         """(N,)"""
         return self._column("environment", np.int64)
-
-
-def checked_setting(name: str, values: Floats) -> Floats:
-    """`values`, if they are all within the range of the setting `name`."""
-    least, most, whole = _RANGES[name]
-    wrong = (values < least) | (values > most) | (whole & (values != np.rint(values)))
-    if wrong.any():
-        kind = "a whole number" if whole else "a number"
-        raise InvalidValueError(
-            f"{name} must be {kind} from {least} to {most}, not {values[wrong].flat[0]:g}"
-        )
-    return values

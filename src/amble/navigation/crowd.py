@@ -7,17 +7,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from amble.errors import AmbleError, InvalidValueError
-from amble.navigation.agents import Agents, checked_setting
+from amble.navigation.agent_fields import checked_setting
+from amble.navigation.agents import Agents
 from amble.navigation.inputs import all_of
 from amble.navigation.mesh import NavMesh
-from amble.navigation.snapshot import Saved, pack, unpack
+from amble.navigation.snapshot import ENVELOPE, Saved, pack, unpack
 from amble.runtime import Animator
 from amble.runtime.events import Events
+from amble.runtime.guard import exclusive
 from amble.runtime.rows import Where, select
 from amble.support.arrays import Ints, checked, number
 
 # Long steps are taken in parts, so an absurd one would seem to hang.
 _LONGEST_STEP = 60.0
+# A step this long may be interrupted, or hold more events than an animator allows.
+_RISKY_STEP = 0.05
 
 
 class Crowd(Agents):
@@ -25,7 +29,8 @@ class Crowd(Agents):
 
     Each character of `animator` (one, a list or None) is an agent. The crowd sets their positions
     and rotations, and whichever of these parameters their controller has: "speed", "turn_rate",
-    and each link's tag. Where an animator's `root_motion` is "apply", root motion leads.
+    "velocity_x", "velocity_z", "facing_x", "facing_z" and each link's tag.
+    Where an animator's `root_motion` is "apply", root motion leads.
 
     `radius` and `max_speed` are one number or one for each agent, and default to the mesh's
     profile. `acceleration` is in m/s², and `turn_rate` in degrees a second. `planning` scales how
@@ -69,10 +74,12 @@ class Crowd(Agents):
             self.spawn(np.zeros((max(map(len, each.values())), 3)))
         self.configure(**each)
 
+    @exclusive
     def go_to(self, goals: ArrayLike, where: Where = None) -> None:
         """Send agents to one goal (3,), or each to its own. `status` says how each gets on."""
         self._native.go_to(*self._living(where, (goals, "goals")))
 
+    @exclusive
     def stop(self, where: Where = None) -> None:
         """Drop agents' goals. They slow to a halt, once off any link."""
         self._native.go_to(self._living(where)[0], None)
@@ -83,15 +90,30 @@ class Crowd(Agents):
         return self._excluded
 
     @exclude.setter
+    @exclusive
     def exclude(self, tags: str | Iterable[str]) -> None:
         self._excluded = self.mesh._known_tags(tags)
         self._native.set_open(self.mesh._open(self._excluded), True)
 
+    @exclusive
     def step(self, dt: float) -> Events | list[Events] | None:
-        """Advance agents and animators by `dt` seconds. Returns each animator's events."""
+        """Advance agents and animators by `dt` seconds. Returns each animator's events.
+
+        A step that fails, or is interrupted, changes nothing.
+        """
         dt = number(dt, "dt", minimum=0)
         if dt > _LONGEST_STEP:
             raise InvalidValueError(f"dt is in seconds, and at most {_LONGEST_STEP:g}, not {dt:g}")
+        if dt <= _RISKY_STEP and not any(driver.runs_python() for driver in self._drivers):
+            return self._step(dt)
+        before = self.snapshot()
+        try:
+            return self._step(dt)
+        except BaseException:
+            self.restore(before)
+            raise
+
+    def _step(self, dt: float) -> Events | list[Events] | None:
         self._catch_up()
         drivers = self._drivers
         # Root motion must be known before agents move; other animators see where they have moved.
@@ -99,7 +121,7 @@ class Crowd(Agents):
         travel = np.full((len(self._native) if events else 0, 3), np.nan)
         for driver in events:
             travel[driver.rows[: driver.animator.count]] = driver.travel()
-        times = np.array([driver.crossing_times() for driver in drivers], float)
+        times = [driver.timings() for driver in drivers]
         started = np.array(self._native.step(dt, travel, self._owners, times), int).reshape(-1, 2)
         if not drivers:
             return None
@@ -111,6 +133,7 @@ class Crowd(Agents):
                 events[driver] = driver.animator.step(dt)
         return events[drivers[0]] if self._single else [events[driver] for driver in drivers]
 
+    @exclusive
     def snapshot(self, where: Where = None) -> bytes:
         """The whole state of the agents and their animators, or that of some rows."""
         rows = select(where, self.count)
@@ -130,6 +153,7 @@ class Crowd(Agents):
             )
         )
 
+    @exclusive
     def restore(self, saved: bytes, where: Where = None) -> None:
         """Go back to a snapshot, undoing spawns and despawns. A failure changes nothing.
 
@@ -142,10 +166,12 @@ class Crowd(Agents):
         else:
             self._restore_rows(opened, where)
         for driver in self._drivers:
-            driver.seen = driver.characters()
+            driver.seen = driver.characters()[: len(driver.rows)]
 
     def _restore_all(self, saved: Saved) -> None:
-        excluded = self.mesh._known_tags(saved.excluded)
+        excluded = frozenset(saved.excluded)
+        if not excluded <= {link.tag for link in self.mesh.links}:
+            raise ENVELOPE.damaged("it excludes links that its mesh does not have")
         self._native.restore(saved.agents, saved.count, None, False, dry_run=True)
         self._restore_animators(saved, [None] * len(self._drivers))
         self._native.restore(saved.agents, saved.count, None, False, dry_run=False)

@@ -1,7 +1,7 @@
 """The tie between a crowd and one of its animators."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +10,20 @@ from amble import _native
 from amble.controller.machines import RootMotion
 from amble.errors import warn
 from amble.geometry import quat_angle
+from amble.navigation.crossings import crossing_for, timing
 from amble.navigation.inputs import Link
 from amble.runtime import Animator
 from amble.support.arrays import Bools, Floats, Ints
 
 # What a clip's root may do in one cycle and still be in place, level and straight: metres, degrees.
 _IN_PLACE, _LEVEL, _STRAIGHT = 0.01, 0.15, 10.0
+# Parameters in world space, from which motion matching takes its trajectory.
+_DIRECTIONS = {
+    "velocity_x": ("velocity", np.s_[0::3]),
+    "velocity_z": ("velocity", np.s_[2::3]),
+    "facing_x": ("facing", np.s_[0::2]),
+    "facing_z": ("facing", np.s_[1::2]),
+}
 
 
 class Driver:
@@ -30,7 +38,9 @@ class Driver:
         self.animator, self._tags = animator, np.array([link.tag for link in links], str)
         self.rows = self.seen = np.zeros(0, np.int64)
         self._parameters = animator.parameters
-        self.root_motion = _fit_root_motion(animator)
+        kinds = ((tag, self._parameters.get(tag)) for tag in dict.fromkeys(self._tags.tolist()))
+        self._triggers = [tag for tag, kind in kinds if kind in ("trigger", "bool")]
+        self.root_motion = _fit_root_motion(animator, self._triggers)
         self._timed: tuple[object, Floats] = (None, np.zeros(0))
 
     def characters(self) -> Ints:
@@ -39,6 +49,11 @@ class Driver:
         now = np.where(animator.alive, animator.generations.astype(np.int64), -1)
         missing = len(self.rows) - len(now)
         return np.pad(now, (0, missing), constant_values=-1) if missing > 0 else now
+
+    def runs_python(self) -> bool:
+        """Whether a step may call a user's code, which may raise."""
+        stack = self.animator._stack
+        return stack is not None and any(place < stack._stepped for place in stack._breaks)
 
     def places(self, agents: Ints) -> Ints:
         """The animator's rows for some of its agents."""
@@ -71,11 +86,14 @@ class Driver:
             animator.set("speed", speeds[rows] / np.abs(animator.scales), where)
         if self._parameters.get("turn_rate") == "float":
             animator.set("turn_rate", agents.column("turn_rate")[rows], where)
-        for tag in self._parameters.keys() & self._tags.tolist():
+        for name, (column, part) in _DIRECTIONS.items():
+            if self._parameters.get(name) == "float":
+                animator.set(name, agents.column(column)[part][rows], where)
+        for tag in self._triggers:
             tagged = np.append(self._tags == tag, False)
             if self._parameters[tag] == "bool":
                 animator.set(tag, tagged[agents.column("link")[rows].astype(np.intp)], where)
-            elif self._parameters[tag] == "trigger" and len(started):
+            elif len(started):
                 animator.set(tag, True, np.isin(rows, started[tagged[started[:, 1]], 0]))
 
     def travel(self) -> Floats:
@@ -84,67 +102,52 @@ class Driver:
         travel[:, :2] = self.animator.root_translations[:, ::2]
         return travel
 
-    def crossing_times(self) -> Floats:
-        """For each link, the seconds that the state which its tag starts takes, or NaN."""
+    def timings(self) -> Floats:
+        """For each link, how the animator's characters cross it; see `crossings.timing`."""
         binding = self.animator._binding
         if self._timed[0] is not binding:
-            times = {tag: _seconds_after(self.animator, tag) for tag in set(self._tags.tolist())}
-            self._timed = binding, np.array([times[tag] for tag in self._tags.tolist()])
+            found = {tag: timing(binding, crossing_for(binding, tag)) for tag in self._triggers}
+            none = timing(binding, None)
+            self._timed = binding, np.array([found.get(tag, none) for tag in self._tags.tolist()])
         return self._timed[1]
 
 
-def _fit_root_motion(animator: Animator) -> RootMotion:
+def _fit_root_motion(animator: Animator, tags: Iterable[str]) -> RootMotion:
     """Suit an animator's root motion to a crowd, and return the mode that the crowd must expect.
 
+    Travel that stayed in the pose would carry a character away from its agent, so it is taken out.
     The crowd decides height and heading, so the hips' bob and swing would be lost if they were
-    taken out. They stay in the pose, unless a looping clip really climbs or turns.
+    taken out too. They stay in the pose, unless a gait or a crossing really climbs or turns.
     """
     binding = animator._binding
-    pairs = zip(binding.clips, binding.leaves, strict=True)
-    taken = {clip: leaf.looping for clip, leaf in pairs if leaf.root_mode != "keep"}
-    if not taken:
-        return "keep"
-    travels = climbs = turns = False
-    for clip, looping in taken.items():
+    crossings = {each.clip for tag in tags if (each := crossing_for(binding, tag))}
+    carrying = {
+        clip
+        for clip, leaf, bound in zip(
+            binding.clips, binding.program.leaves, binding.leaves, strict=True
+        )
+        if (bound.looping or clip in crossings) and not binding.folds[leaf.layer][0]
+    }
+    # A matching database has had the travel and the turns taken out of its clips.
+    travels, climbs, turns = bool(binding.matchers), False, bool(binding.matchers)
+    for clip in carrying:
         ends = clip.sample([0, clip.duration], space="model")
         moved = np.diff(ends.translations[:, binding.root_joint], axis=0)[0]
         travels |= bool(np.linalg.norm(moved[::2]) > _IN_PLACE)
-        climbs |= looping and bool(abs(moved[1]) > _LEVEL)
-        turns |= looping and bool(quat_angle(*ends.rotations[:, binding.root_joint]) > _STRAIGHT)
-    root = binding.root
+        climbs |= bool(abs(moved[1]) > _LEVEL)
+        turns |= bool(quat_angle(*ends.rotations[:, binding.root_joint]) > _STRAIGHT)
+    mode, root = binding.root_motion, binding.root
+    if mode == "apply" and not travels:
+        warn(
+            f'the clips of {animator.model.name!r} play in place, so root_motion="apply" has '
+            "nothing to move its characters by; their agents will lead"
+        )
+    if mode == "keep" and not (travels or climbs):
+        return "keep"
     fitted = replace(root, height=root.height and climbs, turn=root.turn and turns)
-    if fitted != root:
+    if fitted != root or mode == "keep":
         animator._binding = copy.copy(binding)
         animator._binding.root = fitted
+        animator._binding.root_motion = "extract" if mode == "keep" else mode
         animator.override({})
-    if binding.root_motion == "apply" and not travels:
-        warn(
-            f'the clips of {animator.model.name!r} play in place, so with root_motion="apply" '
-            'its agents cannot move; use root_motion="keep"'
-        )
-    return "apply" if binding.root_motion == "apply" else "extract"
-
-
-def _seconds_after(animator: Animator, tag: str) -> float:
-    """How long the first state that `tag` leads to plays before it exits, unless it loops."""
-    binding = animator._binding
-    program = binding.program
-    for layer in program.layers:
-        states = program.states[slice(*layer.states)]
-        for span in (layer.any_state, *(state.transitions for state in states)):
-            for transition in program.transitions[slice(*span)]:
-                conditions = program.conditions[slice(*transition.conditions)]
-                if all(program.parameters[each.parameter].name != tag for each in conditions):
-                    continue
-                target = program.routes[transition.routes.end - 1].state
-                lengths = [
-                    bound.length
-                    for leaf, bound in zip(program.leaves, binding.leaves, strict=True)
-                    if leaf.tree == layer.first_tree + target and not bound.looping
-                ]
-                if lengths and states[target].speed:
-                    exits = program.transitions[slice(*states[target].transitions)]
-                    end = min((each.exit_time for each in exits if each.exit_time > 0), default=1)
-                    cycle = sum(lengths) / len(lengths) / abs(states[target].speed)
-                    return max(end - transition.offset, 0) * cycle
-    return np.nan
+    return "apply" if mode == "apply" and travels else "extract"

@@ -10,7 +10,7 @@ from amble.support.arrays import Floats
 
 _RATE = 120
 # Shares of the figure's size.
-_FOOT_HEIGHT, _LEAST_STRIDE = 0.12, 0.03
+_FOOT_HEIGHT, _KNEE_HEIGHT, _LEAST_STRIDE = 0.12, 0.35, 0.03
 # The share of its whole lift within which a foot is on the ground.
 _CONTACT = 0.12
 
@@ -34,10 +34,12 @@ def measure_gait(model: Model, clip: Clip) -> Gait:
     size = float(np.ptp(points[0], axis=0).max())
     travel = np.median(points[-1] - points[0], axis=0) * (1, 0, 1)
     points -= np.linspace(0, 1, len(times))[:, None, None] * travel
-    swings = np.ptp(points[..., 2], axis=0)
-    if swings.max() <= _LEAST_STRIDE * size:
+    sways, swings = np.ptp(points[..., ::2], axis=0).T
+    heights = points[..., 1].mean(axis=0)
+    knees = heights.min() + _KNEE_HEIGHT * size
+    heights = np.where(swings > swings.max() / 4, heights, np.inf)
+    if swings.max() <= max(_LEAST_STRIDE * size, sways.max() / 2) or heights.min() > knees:
         raise _no_gait(clip, "no foot swings along Z")
-    heights = np.where(swings > swings.max() / 4, points[..., 1].mean(axis=0), np.inf)
     low = heights < heights.min() + _FOOT_HEIGHT * size
     feet = points[:, low & (swings > swings[low].max() * 0.7)]
     travels = np.linalg.norm(travel) > _LEAST_STRIDE * size

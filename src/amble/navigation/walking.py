@@ -1,6 +1,7 @@
 """A controller whose clips keep pace with the "speed" parameter, so that feet do not skate."""
 
 import math
+import re
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ from amble.controller.motions import Motion
 from amble.errors import InvalidValueError
 from amble.geometry.vectors import normalize
 from amble.navigation.gait import Gait, measure_gait
+from amble.navigation.inputs import all_of
 
 # A walk is slowed to this rate at most; below that its steps shorten. A run is sped up to this.
 _SLOWEST, _FASTEST = 0.6, 2.5
@@ -33,17 +35,17 @@ def locomotion(
     if not isinstance(model, Model):
         raise InvalidValueError(f"locomotion needs a Model, not {model!r:.60}")
     if gaits is None:
-        gaits = filter(None, (_named(model, word) for word in ("walk", "jog", "run")))
-    clips = [model.clips[name] for name in ([gaits] if isinstance(gaits, str) else gaits)]
-    if not clips:
+        measured = _find_gaits(model)
+    else:
+        names = all_of(str, [gaits] if isinstance(gaits, str) else gaits, "gaits")
+        measured = [(measure_gait(model, model.clips[name]), model.clips[name]) for name in names]
+    if not measured:
         raise InvalidValueError(
             f"{model.name!r} has no clip named like a walk or a run; name them with gaits=[...]"
         )
-    measured = sorted(
-        ((measure_gait(model, clip), clip) for clip in clips), key=lambda m: m[0].speed
-    )
+    measured.sort(key=lambda pair: pair[0].speed)
     marked = _with_markers(measured)
-    name = _named(model, "idle") if idle is None else idle
+    name = next(iter(_named(model, "idle")), None) if idle is None else idle
     standing = _standing(model, marked[0]) if name is None else model.clips[name]
     every = {clip.name: clip for clip in (*model.clips, standing, *marked)}
 
@@ -54,11 +56,27 @@ def locomotion(
     return model.replace(clips=every.values()), controller
 
 
-def _named(model: Model, word: str) -> str | None:
-    """The plainest clip with `word` in its name."""
-    return min(
-        (name for name in model.clips.names if word in name.casefold()), key=len, default=None
-    )
+def _named(model: Model, word: str) -> list[str]:
+    """The clips in whose names a word starts with `word`, plainest first."""
+    start = re.compile(rf"(?<![A-Za-z])(?i:{word})|{word.capitalize()}")
+    return sorted(filter(start.search, model.clips.names), key=len)
+
+
+def _find_gaits(model: Model) -> list[tuple[Gait, Clip]]:
+    """The plainest clip of each kind that really walks forward, or else a model's only clip."""
+    kinds = [_named(model, word) for word in ("walk", "jog", "run", "sprint")]
+    found: dict[str, tuple[Gait, Clip]] = {}
+    faults = []
+    for names in kinds if len(model.clips) != 1 else [list(model.clips.names)]:
+        for name in names:
+            try:
+                found[name] = measure_gait(model, model.clips[name]), model.clips[name]
+                break
+            except InvalidValueError as fault:
+                faults.append(fault)
+    if faults and not found:
+        raise faults[0]
+    return list(found.values())
 
 
 def _with_markers(measured: list[tuple[Gait, Clip]]) -> list[Clip]:

@@ -4,14 +4,22 @@ from collections.abc import Callable
 
 import numpy as np
 
+from amble.errors import FormatError
 from amble.navigation import AgentStatus, Crowd, NavMesh
+from amble.navigation.inputs import FARTHEST
 from amble.runtime.events import Events
 from amble.scene.components import Agent
 from amble.scene.hydration import Hydration
 from amble.scene.stage import Cast, Stage
 from amble.support.arrays import Bools, Ints
 
-_DONE = [AgentStatus.ARRIVED, AgentStatus.UNREACHABLE, AgentStatus.GOAL_OFF_MESH, AgentStatus.IDLE]
+_DONE = [
+    AgentStatus.IDLE,
+    AgentStatus.ARRIVED,
+    AgentStatus.UNREACHABLE,
+    AgentStatus.GOAL_OFF_MESH,
+    AgentStatus.GAVE_UP,
+]
 # Hidden characters wait here, where nobody else is.
 _OFFSTAGE = 1
 # How often agents are given their next goals, and follow goals that move.
@@ -103,9 +111,16 @@ class Walkers:
         return self._plans.tobytes() + self.crowd.snapshot()
 
     def restore(self, saved: bytes) -> None:
-        self.crowd.restore(saved[self._plans.nbytes :])
-        self._plans = np.frombuffer(saved, self._plans.dtype, len(self._plans)).copy()
-        self._shown = None
+        size = self._plans.nbytes
+        plans = np.frombuffer(saved[:size].ljust(size, b"\xff"), self._plans.dtype).copy()
+        sent = zip(plans["had"].tolist(), plans["goal"].tolist(), self._goals, strict=True)
+        if not (
+            all(had == 0 or (0 < had < 2**62 and goal in goals) for had, goal, goals in sent)
+            and (abs(plans["at"]) <= FARTHEST).all()
+        ):
+            raise FormatError("the snapshot is damaged: an agent's goal is not one of its own")
+        self.crowd.restore(saved[size:])
+        self._plans, self._shown = plans, None
 
 
 def walkers_for(

@@ -40,7 +40,7 @@ pub struct State {
     pub goal_y: f64,
     /// Where the agent came to rest, or where it set out over a link.
     pub anchor: DVec3,
-    /// The share of a link that has been crossed.
+    /// The share of a crossing's time that has passed.
     pub crossed: f64,
     /// The way that the agent is trying to go, or zero.
     pub intent: DVec2,
@@ -48,7 +48,7 @@ pub struct State {
     pub jammed: f64,
     /// Grows while it is jammed. The greatest claim has the right of way.
     pub claim: f64,
-    /// How long it has walked freely since it was last held up.
+    /// How long it has walked freely, or minus how long it has been held up.
     pub free: f64,
     /// `claim`, or the right of way that it has borrowed from an agent that it is blocking.
     pub rank: f64,
@@ -77,14 +77,6 @@ pub struct State {
 }
 
 impl State {
-    /// How many `f64`s the struct starts with.
-    const NUMBERS: usize = std::mem::offset_of!(Self, status) / size_of::<f64>();
-
-    pub fn is_finite(&self) -> bool {
-        let numbers: &[f64] = bytemuck::cast_slice(std::slice::from_ref(self));
-        numbers[..Self::NUMBERS].iter().all(|number| number.is_finite())
-    }
-
     pub fn place(&self) -> Place {
         Place { point: self.point, polygon: self.polygon }
     }

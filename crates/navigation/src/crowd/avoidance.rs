@@ -10,13 +10,13 @@ use super::neighbours::Neighbour;
 
 /// How many seconds ahead an agent looks. In a jam, looking that far would keep it standing.
 const HORIZON: f32 = 1.5;
-const JAM_HORIZON: f32 = 0.6;
+const JAM_HORIZON: f32 = 0.5;
 /// The share of its radius that an agent needs in a jam.
-const SHOULDERS_IN: f32 = 0.9;
+const SHOULDERS_IN: f32 = 0.92;
 /// The seconds in which agents that overlap try to come apart.
 const PARTING_TIME: f32 = 0.4;
 /// How much more of the avoiding falls to the agent without the right of way.
-const DEFERENCE: f32 = 4.0;
+const DEFERENCE: f32 = 6.0;
 
 /// Reused from one agent to the next.
 #[derive(Default)]

@@ -1,10 +1,36 @@
 //! Takes agents over links, one way at a time.
 
+use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, Vec3Swizzles};
 
-use super::agent::{Agent, State, status::*};
-use super::{Crowd, Limits, World};
+use super::agent::{Agent, status::*};
+use super::{Animation, Crowd, Limits, World};
 use crate::mesh::NONE;
+
+/// How an animation takes a character over a link.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Timing {
+    pub seconds: f64,
+    /// The share of the way that is behind it at evenly spaced times, from 0 to 1.
+    shares: [f64; Timing::SHARES],
+}
+
+impl Timing {
+    pub const SHARES: usize = 65;
+
+    fn share(&self, elapsed: f64) -> f64 {
+        let place = elapsed * (Self::SHARES - 1) as f64;
+        let before = (place as usize).min(Self::SHARES - 2);
+        let (low, high) = (self.shares[before], self.shares[before + 1]);
+        low + (high - low) * (place - before as f64)
+    }
+
+    /// Whether the character stands on the far side for a while before it walks on.
+    fn lingers(&self) -> bool {
+        self.shares[Self::SHARES - 2] == 1.0
+    }
+}
 
 impl Crowd {
     /// Starts the agents in `ready` over their links, unless someone is in the way on them.
@@ -12,6 +38,7 @@ impl Crowd {
     pub(super) fn start_crossings(
         &mut self,
         world: &World,
+        animation: &impl Animation,
         ready: &[usize],
         started: &mut Vec<[u32; 2]>,
     ) {
@@ -24,13 +51,16 @@ impl Crowd {
         for &row in ready {
             let own = &self.agents[row].state;
             let link = world.crossing(own).link;
-            let in_the_way = |other: &State| {
-                let behind = own.position().distance(other.position()) < own.radius + other.radius;
+            let in_the_way = |&other_row: &usize| {
+                let other = &self.agents[other_row].state;
+                let behind = match animation.timing(other_row, link) {
+                    Some(timing) if timing.lingers() => timing.share(other.crossed) < 1.0,
+                    _ => own.position().distance(other.position()) < own.radius + other.radius,
+                };
                 (other.environment, world.crossing(other).link) == (own.environment, link)
                     && (other.crossing != own.crossing || behind)
             };
-            if !self.open[link as usize] || busy.iter().any(|&r| in_the_way(&self.agents[r].state))
-            {
+            if !self.open[link as usize] || busy.iter().any(in_the_way) {
                 continue;
             }
             let agent = &mut self.agents[row];
@@ -44,26 +74,48 @@ impl Crowd {
 }
 
 impl Agent {
-    /// `seconds` is how long the animation for the link takes, if there is one.
-    pub(super) fn cross(&mut self, world: &World, limits: &Limits, seconds: Option<f64>, dt: f64) {
+    pub(super) fn cross(
+        &mut self,
+        world: &World,
+        limits: &Limits,
+        timing: Option<&Timing>,
+        dt: f64,
+    ) {
+        let exit = world.crossing(&self.state).exit;
+        let end_y = world.mesh.floor_under(exit);
+        let length = self.state.anchor.distance(exit.point.extend(end_y).xzy());
+        let seconds = timing.map_or(length / self.state.max_speed, |timing| timing.seconds);
+        let elapsed = (self.state.crossed + dt / seconds.max(dt)).min(1.0);
+        let share = timing.map_or(elapsed, |timing| timing.share(elapsed));
+        let (from, over) = (self.state.point, elapsed > 1.0 - 1e-9);
+        if share == 0.0 && !over {
+            self.wind_up(world, limits, dt);
+        }
         let state = &mut self.state;
-        let exit = world.crossing(state).exit;
-        let (start, end_y) = (state.anchor, world.mesh.floor_under(exit));
-        let (across, rise) = (exit.point - start.xz(), end_y - start.y);
-        let walking = (across.length_squared() + rise * rise).sqrt() / state.max_speed;
-        let seconds = seconds.unwrap_or(walking).max(dt);
-        let share = (state.crossed + dt / seconds).min(1.0);
-        // Rising early and dropping late keeps the feet clear of the ledge.
-        let risen = if rise > 0.0 { share * (2.0 - share) } else { share * share };
-        (state.point, state.y) = (start.xz() + across * share, start.y + rise * risen);
-        (state.velocity, state.intent) = (across / seconds, across.normalize_or(state.facing));
-        state.crossed = share;
+        let (across, rise) = (exit.point - state.anchor.xz(), end_y - state.anchor.y);
+        if share > 0.0 {
+            // Rising early and dropping late keeps the feet clear of the ledge.
+            let risen = if rise > 0.0 { share * (2.0 - share) } else { share * share };
+            state.point = state.anchor.xz() + across * share;
+            (state.y, state.velocity) = (state.anchor.y + rise * risen, (state.point - from) / dt);
+        }
+        (state.crossed, state.intent) = (elapsed, across.normalize_or(state.facing));
         state.turn_to(across, limits, dt);
-        if share > 1.0 - 1e-9 {
+        if over {
             (state.point, state.polygon, state.y) = (exit.point, exit.polygon, end_y);
             state.velocity = state.velocity.clamp_length_max(state.max_speed);
             (state.intent, state.crossing) = (DVec2::ZERO, NONE);
             self.start_over();
         }
+    }
+
+    /// Comes to a stop on the near side, while the animation has yet to leave the ground.
+    fn wind_up(&mut self, world: &World, limits: &Limits, dt: f64) {
+        let velocity = self.state.velocity;
+        self.state.velocity -= velocity.clamp_length_max(2.0 * limits.acceleration * dt);
+        let from = self.state.point;
+        self.slide(world.mesh, self.state.velocity * dt);
+        self.find_footing(world.mesh, from, dt);
+        self.state.anchor = self.state.position();
     }
 }

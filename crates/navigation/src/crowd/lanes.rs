@@ -12,11 +12,12 @@ use crate::mesh::Mesh;
 use crate::plane::side;
 
 /// The most room that an agent leaves on its left, in radii.
-const LANE: f64 = 4.0;
+const LANE: f64 = 5.0;
 /// The share of a narrow passage that it leaves on its left.
 const LEFT_SHARE: f64 = 0.6;
-/// The tangent of the widest angle at which it moves over.
-const SWERVE: f64 = 0.8;
+/// The tangents of the widest angles at which it moves over to its lane, and bears past another.
+const MOVING_OVER: f64 = 0.6;
+const SWERVE: f64 = 0.45;
 /// Wariness that is caught from a companion is less by this much, so it dies out with its cause.
 const FADING: f64 = 0.1;
 
@@ -53,7 +54,7 @@ pub fn keep_lane(
     }
     let width = on_left + mesh.room(state.place(), right, 2.0 * lane);
     let short = (width * LEFT_SHARE).min(lane) - on_left;
-    (way + right * ((short / state.radius).clamp(0.0, 1.0) * SWERVE)).normalize_or_zero()
+    (way + right * ((short / state.radius).clamp(0.0, 1.0) * MOVING_OVER)).normalize_or_zero()
 }
 
 /// The way that passes a corner on the left with room for oncoming agents.
@@ -71,7 +72,7 @@ pub fn swerve(state: &State, way: DVec2, other: &State, gap: f64) -> f64 {
     let (offset, reach) = (other.point - state.point, state.radius + other.radius);
     // Positive when the other is to the agent's right, where bearing right would cut across it.
     let aside = way.perp_dot(offset) / reach;
-    let meeting = offset.dot(way) > 0.0 && other.intent.dot(way) < 0.5;
+    let meeting = offset.dot(way) > 0.0 && other.intent.dot(way) < 0.9;
     if meeting && (-1.0..0.3).contains(&aside) && other.point.distance(state.goal) > reach {
         SWERVE * reach / (reach + gap.max(0.0))
     } else {

@@ -15,6 +15,7 @@ mod planning;
 mod snapshot;
 mod steering;
 mod sway;
+mod warm;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -23,7 +24,8 @@ use glam::{DVec2, DVec3};
 use self::agent::status::*;
 pub use self::agent::{Agent, State};
 use self::avoidance::Avoider;
-use self::neighbours::Neighbourhood;
+pub use self::crossing::Timing;
+use self::neighbours::{Nearest, Neighbourhood};
 use self::steering::{Decision, Gatherings, Steering, gathering_of};
 pub use self::sway::Travel;
 use crate::links::{Crossing, Links};
@@ -31,6 +33,8 @@ use crate::mesh::{Mesh, NONE};
 
 /// A longer step is taken in parts, in seconds.
 const LONGEST_STEP: f64 = 0.051;
+/// A shorter step is not taken: speeds are found by dividing by it.
+const SHORTEST_STEP: f64 = 1e-9;
 const AGENTS_PER_JOB: usize = 256;
 
 pub struct World<'a> {
@@ -74,8 +78,8 @@ pub struct Limits {
 pub trait Animation: Sync {
     /// An agent's root motion, if that is taken out of its pose.
     fn travel(&self, row: usize) -> Option<Travel>;
-    /// The seconds that an agent's animation for a link takes, if it has one.
-    fn crossing_time(&self, row: usize, link: u32) -> Option<f64>;
+    /// How an agent's animation for a link goes, if it has one.
+    fn timing(&self, row: usize, link: u32) -> Option<&Timing>;
 }
 
 pub struct Crowd {
@@ -87,30 +91,53 @@ pub struct Crowd {
 
 impl Crowd {
     /// Advances by `dt` seconds. Returns the row and the link of each agent that set out over one.
-    pub fn step(&mut self, world: &World, animation: &impl Animation, dt: f64) -> Vec<[u32; 2]> {
+    ///
+    /// `between` is called between the parts of a long step. An error from it leaves the step half
+    /// done.
+    pub fn step<E>(
+        &mut self,
+        world: &World,
+        animation: &impl Animation,
+        dt: f64,
+        between: impl Fn() -> Result<(), E>,
+    ) -> Result<Vec<[u32; 2]>, E> {
         let mut started = Vec::new();
         let parts = (dt / LONGEST_STEP).ceil();
-        if parts == 0.0 {
-            return started;
+        if dt < SHORTEST_STEP {
+            return Ok(started);
         }
         self.track_unsteered(world, dt);
-        let before = self.points();
-        for _ in 0..parts as usize {
+        let (before, mut decisions) = (self.points(), Vec::new());
+        for part in 0..parts as usize {
+            if part > 0 {
+                between()?;
+            }
             self.plan(world);
-            let (decisions, pairs) = self.decide(world, dt / parts);
+            let pairs;
+            (decisions, pairs) = self.decide(world, dt / parts);
             self.advance(world, animation, &decisions, &pairs, dt / parts, parts);
             let at_link =
                 |&row: &usize| decisions[row].done && self.agents[row].state.status == WALKING;
             let ready: Vec<usize> = (0..self.agents.len()).filter(at_link).collect();
-            self.start_crossings(world, &ready, &mut started);
+            self.start_crossings(world, animation, &ready, &mut started);
         }
-        for_each_agent(&mut self.agents, |row, agent| {
-            if let Some(travel) = animation.travel(row).filter(|travel| !travel.leads) {
-                agent.state.sway_with(world.mesh, travel.step, before[row], dt);
-            }
-            agent.show(world);
-        });
-        started
+        for_each_agent(
+            &mut self.agents,
+            |_| {},
+            |row, agent| {
+                if let Some(travel) = animation.travel(row).filter(|travel| !travel.leads) {
+                    agent.state.sway_with(
+                        world.mesh,
+                        travel.step,
+                        before[row],
+                        decisions[row].clearance,
+                        dt,
+                    );
+                }
+                agent.show(world);
+            },
+        );
+        Ok(started)
     }
 
     fn points(&self) -> Vec<DVec2> {
@@ -129,19 +156,26 @@ impl Crowd {
         let steering =
             Steering { world, limits: &self.limits, agents, gatherings: &gatherings, dt };
         let jobs = amble_threads::map(agents.len().div_ceil(AGENTS_PER_JOB), |job| {
-            let (mut near, mut avoider, mut pairs) = (Vec::new(), Avoider::default(), Vec::new());
-            let decide = |row: usize| {
+            let rows = job * AGENTS_PER_JOB..agents.len().min((job + 1) * AGENTS_PER_JOB);
+            let mut nearest = vec![Nearest::default(); rows.len()];
+            for (row, near) in rows.clone().zip(&mut nearest) {
+                if agents[row].state.is_afoot() {
+                    neighbourhood.find(row, &agents[row].state, near);
+                }
+            }
+            warm::routes(world.mesh, &agents[rows.clone()], 6);
+            warm::neighbours(agents, &nearest);
+            let (mut avoider, mut pairs) = (Avoider::default(), Vec::new());
+            let decide = |(row, near): (usize, &Nearest)| {
                 let state = &agents[row].state;
                 if !state.is_afoot() {
                     return Decision::default();
                 }
-                neighbourhood.nearest(row, state, &mut near);
                 let close = near.iter().take_while(|neighbour| neighbour.gap < 2.0 * state.radius);
                 pairs.extend(close.map(|neighbour| [row, neighbour.row]));
-                steering.decide(row, &near, &mut avoider)
+                steering.decide(row, near, &mut avoider)
             };
-            let rows = job * AGENTS_PER_JOB..agents.len().min((job + 1) * AGENTS_PER_JOB);
-            (rows.map(decide).collect::<Vec<_>>(), pairs)
+            (rows.zip(&nearest).map(decide).collect::<Vec<_>>(), pairs)
         });
         let (decisions, pairs): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
         (decisions.concat(), pairs.concat())
@@ -158,29 +192,43 @@ impl Crowd {
     ) {
         let limits = &self.limits;
         let before = self.points();
-        for_each_agent(&mut self.agents, |row, agent| {
-            if agent.state.status == CROSSING {
-                let seconds = animation.crossing_time(row, world.crossing(&agent.state).link);
-                agent.cross(world, limits, seconds, dt);
-            } else if agent.state.is_afoot() {
-                let leading = animation.travel(row).filter(|travel| travel.leads);
-                let carried = leading.map(|travel| travel.step / parts);
-                agent.act(world, limits, &decisions[row], carried, dt);
-            }
-        });
-        motion::separate(world.mesh, &mut self.agents, pairs);
-        for_each_agent(&mut self.agents, |row, agent| {
-            if agent.state.is_afoot() {
-                agent.find_footing(world.mesh, before[row], dt);
-            }
-        });
+        for_each_agent(
+            &mut self.agents,
+            |agents| warm::routes(world.mesh, agents, 1),
+            |row, agent| {
+                if agent.state.status == CROSSING {
+                    let timing = animation.timing(row, world.crossing(&agent.state).link);
+                    agent.cross(world, limits, timing, dt);
+                } else if agent.state.is_afoot() {
+                    let leading = animation.travel(row).filter(|travel| travel.leads);
+                    let carried = leading.map(|travel| travel.step / parts);
+                    agent.act(world, limits, &decisions[row], carried, dt);
+                }
+            },
+        );
+        let pushed = motion::separate(world.mesh, &mut self.agents, pairs, &before);
+        for_each_agent(
+            &mut self.agents,
+            |_| {},
+            |row, agent| {
+                if agent.state.is_afoot() {
+                    agent.settle(world, &decisions[row], before[row], pushed[row], dt);
+                }
+            },
+        );
     }
 }
 
-fn for_each_agent(agents: &mut [Agent], work: impl Fn(usize, &mut Agent) + Sync) {
+/// `prepare` sees each batch of agents before `work` does.
+fn for_each_agent(
+    agents: &mut [Agent],
+    prepare: impl Fn(&[Agent]) + Sync,
+    work: impl Fn(usize, &mut Agent) + Sync,
+) {
     let jobs: Vec<_> = agents.chunks_mut(AGENTS_PER_JOB).map(Mutex::new).collect();
     amble_threads::for_each(jobs.len(), |job| {
         let mut agents = jobs[job].lock().unwrap_or_else(PoisonError::into_inner);
+        prepare(&agents);
         for (row, agent) in (job * AGENTS_PER_JOB..).zip(agents.iter_mut()) {
             work(row, agent);
         }

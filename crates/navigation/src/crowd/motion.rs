@@ -1,6 +1,6 @@
 //! Carries out an agent's decision within its limits, and keeps bodies apart.
 
-use glam::DVec2;
+use glam::{DVec2, Vec2Swizzles};
 
 use super::agent::{Agent, State, status::*};
 use super::steering::Decision;
@@ -9,8 +9,13 @@ use crate::mesh::{Mesh, NONE};
 
 /// The share of the angle that is left which an agent turns through in a second.
 const TURN_GAIN: f64 = 10.0;
-/// The seconds of free walking that end a jam.
-const CLEAR_TIME: f64 = 0.7;
+/// The shares of its pace below which an agent in company is held up, and as good as stopped.
+const HELD_UP: f64 = 0.88;
+const STOPPED: f64 = 0.33;
+/// The seconds of being held up that start a jam, which is longer than it takes to set off, and
+/// the seconds of free walking that end it.
+const JAM_TIME: f64 = 0.27;
+const CLEAR_TIME: f64 = 0.9;
 /// The seconds in which an agent becomes wary of oncoming traffic, and for which it stays so.
 const WARY_IN: f64 = 0.5;
 const WARY_FOR: f64 = 6.0;
@@ -19,6 +24,8 @@ const STEP_SPEED: f64 = 1.5;
 /// Bodies may overlap by this share of a radius before they are pushed apart.
 const SQUEEZE: f64 = 0.25;
 const MOST_PUSHES: usize = 24;
+/// An agent that has moved this many radii in a step is pushed no further.
+const FURTHEST_PUSH: f64 = 2.0;
 
 impl Agent {
     /// `carried` is how far root motion takes the agent, if that leads.
@@ -37,7 +44,7 @@ impl Agent {
         let change = decision.velocity - state.velocity;
         state.velocity += change.clamp_length_max(limits.acceleration * dt);
         // In a jam the velocity wavers, so a slow agent faces mostly where it means to go.
-        state.turn_to(state.velocity + decision.intent * (0.3 * state.max_speed), limits, dt);
+        state.turn_to(state.velocity + decision.intent * (0.15 * state.max_speed), limits, dt);
         let (from, step) = (state.point, carried.unwrap_or(state.velocity * dt));
         if step != DVec2::ZERO {
             self.slide(world.mesh, step);
@@ -46,7 +53,26 @@ impl Agent {
                     ((self.state.point - from) / dt).clamp_length_max(step.length() / dt);
             }
         }
-        self.state.note_progress(decision, (self.state.point - from) / dt, dt);
+    }
+
+    /// Takes stock once every agent has moved and been pushed. `from` is where the step began.
+    pub(super) fn settle(
+        &mut self,
+        world: &World,
+        decision: &Decision,
+        from: DVec2,
+        pushed: bool,
+        dt: f64,
+    ) {
+        let state = &mut self.state;
+        let moved = (state.point - from) / dt;
+        // One that is pushed back loses that speed, or its character would walk on the spot.
+        let (way, speed) = state.velocity.normalize_and_length();
+        if pushed && moved.dot(way) < speed {
+            state.velocity = way * moved.dot(way).max(0.0);
+        }
+        state.note_progress(decision, moved, dt);
+        self.find_footing(world.mesh, from, dt);
         self.rest_or_return(decision);
         if self.state.strayed > 0 && self.state.resting == 0 {
             self.rejoin(world.mesh, world.end_of(&self.state));
@@ -98,8 +124,12 @@ impl State {
         let made = moved.dot(decision.intent);
         let held_up = decision.making_way
             || decision.pressing
-            || (decision.crowded && made < 0.8 * decision.pace);
-        self.free = if held_up { 0.0 } else { (self.free + dt).min(CLEAR_TIME) };
+            || (decision.crowded && made < HELD_UP * decision.pace);
+        self.free = if held_up {
+            self.free.min(0.0) - dt
+        } else {
+            (self.free.max(0.0) + dt).min(CLEAR_TIME)
+        };
         if self.free == CLEAR_TIME {
             (self.jammed, self.claim) = (0.0, 0.0);
         } else if self.jammed > 0.0 {
@@ -107,24 +137,42 @@ impl State {
             // while they are in it.
             let advancing = !decision.making_way && made > 0.4 * decision.pace;
             let urgency = if decision.nearly_there {
-                10.0
+                11.0
             } else if advancing {
-                3.0
+                4.5
             } else {
                 1.0
             };
-            (self.jammed, self.claim) = (self.jammed + dt, self.claim + urgency * dt);
-        } else if held_up && made < 0.4 * decision.pace {
+            // Luck parts claims that would otherwise stay level.
+            self.claim += urgency * dt * (0.75 + lot(self.point) / 2.0);
+            self.jammed += dt;
+            if self.status == WALKING {
+                self.rank = self.rank.max(self.claim);
+            }
+        } else if self.free < -JAM_TIME && made < STOPPED * decision.pace {
             // Agents that jam in the same step still need an order, whichever rows they are in.
-            let lot = self.point.dot(DVec2::new(12.9898, 78.233)).fract().abs();
-            (self.jammed, self.claim) = (dt, lot / 10.0);
+            (self.jammed, self.claim) = (dt, lot(self.point) / 10.0);
         }
     }
 }
 
+/// A number from 0 to 1 that looks random, and depends on `point` alone.
+fn lot(point: DVec2) -> f64 {
+    (point.dot(DVec2::new(1298.98, 7823.3)) + 0.3).fract().abs()
+}
+
 /// Pushes apart those of `pairs` that overlap too far. It leaves all others exactly as they are,
 /// so extra rounds for one environment's sake change nothing in another.
-pub fn separate(mesh: &Mesh, agents: &mut [Agent], pairs: &[[usize; 2]]) {
+///
+/// `before` is where the step began: a heap takes several steps to come apart. Returns who was
+/// pushed.
+pub fn separate(
+    mesh: &Mesh,
+    agents: &mut [Agent],
+    pairs: &[[usize; 2]],
+    before: &[DVec2],
+) -> Vec<bool> {
+    let mut moved = vec![false; agents.len()];
     for _ in 0..MOST_PUSHES {
         let mut pushed = false;
         for &rows in pairs {
@@ -135,20 +183,24 @@ pub fn separate(mesh: &Mesh, agents: &mut [Agent], pairs: &[[usize; 2]]) {
             if offset.length_squared() >= least * least {
                 continue;
             }
-            // Facing gives a way apart for two on one point, and tilts a pile out of a line.
-            let tilt = (a.facing + a.facing.perp() * (b.point.x * 977.0).fract()) * 1e-3;
+            // This gives a way apart for two on one point, and tilts a heap out of a line.
+            let tilt = DVec2::new(lot(a.point) - 0.5, lot(b.point.yx()) - 0.5) * a.radius / 8.0;
             let way = (offset + tilt).normalize_or(DVec2::X);
             let shares = if b.is_afoot() { 2.0 } else { 1.0 };
             let push = way * ((least - offset.length() + slack / 4.0) / shares);
-            for (agent, push) in [(first, -push), (second, push)] {
-                if agent.state.is_afoot() {
+            for (agent, row, push) in [(first, rows[0], -push), (second, rows[1], push)] {
+                let state = &agent.state;
+                if state.is_afoot()
+                    && state.point.distance(before[row]) < FURTHEST_PUSH * state.radius
+                {
                     agent.slide(mesh, push);
+                    (pushed, moved[row]) = (true, true);
                 }
             }
-            pushed = true;
         }
         if !pushed {
-            return;
+            break;
         }
     }
+    moved
 }

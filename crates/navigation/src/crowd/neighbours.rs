@@ -1,17 +1,48 @@
 //! Finds the agents near each agent, on its own storey and in its own environment.
 
+use std::ops::Deref;
+
 use glam::{DVec2, IVec2};
 
 use super::agent::{Agent, State};
 
 /// Only this many of the nearest are heeded.
-pub const MOST_NEIGHBOURS: usize = 8;
+const MOST_NEIGHBOURS: usize = 8;
 
 #[derive(Clone, Copy, Default)]
 pub struct Neighbour {
     pub row: usize,
     /// The space between the two bodies; negative where they overlap.
     pub gap: f64,
+}
+
+/// An agent's neighbours, nearest first.
+#[derive(Clone, Default)]
+pub struct Nearest {
+    list: [Neighbour; MOST_NEIGHBOURS],
+    len: usize,
+}
+
+impl Nearest {
+    fn keep(&mut self, new: Neighbour) {
+        let nearer = |other: &Neighbour| (other.gap, other.row) < (new.gap, new.row);
+        let place = self.iter().rposition(nearer).map_or(0, |place| place + 1);
+        if place < MOST_NEIGHBOURS {
+            self.len = (self.len + 1).min(MOST_NEIGHBOURS);
+            for later in (place + 1..self.len).rev() {
+                self.list[later] = self.list[later - 1];
+            }
+            self.list[place] = new;
+        }
+    }
+}
+
+impl Deref for Nearest {
+    type Target = [Neighbour];
+
+    fn deref(&self) -> &[Neighbour] {
+        &self.list[..self.len]
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -37,7 +68,7 @@ pub struct Neighbourhood {
 
 /// The widest gap across which an agent heeds another.
 fn range(state: &State) -> f64 {
-    (2.0 * state.max_speed).max(state.radius)
+    (2.2 * state.max_speed).max(state.radius)
 }
 
 impl Neighbourhood {
@@ -82,9 +113,8 @@ impl Neighbourhood {
         ((line.wrapping_mul(0x9E37_79B1) >> 8).wrapping_add(cell.x as u32) & self.mask) as usize
     }
 
-    /// Fills `found` with the nearest neighbours of the agent in `row`, nearest first.
-    pub fn nearest(&self, row: usize, state: &State, found: &mut Vec<Neighbour>) {
-        found.clear();
+    /// Gives `found` the neighbours of the agent in `row`.
+    pub fn find(&self, row: usize, state: &State, found: &mut Nearest) {
         let (home, range) = (self.cell(state.point), range(state));
         for z in -1..=1 {
             for x in -1..=1 {
@@ -99,22 +129,13 @@ impl Neighbourhood {
                         && (body.y - state.y).abs() < self.storey
                         && body.row as usize != row
                     {
-                        keep(
-                            found,
-                            Neighbour { row: body.row as usize, gap: squared.sqrt() - touching },
-                        );
+                        found.keep(Neighbour {
+                            row: body.row as usize,
+                            gap: squared.sqrt() - touching,
+                        });
                     }
                 }
             }
         }
-    }
-}
-
-fn keep(found: &mut Vec<Neighbour>, new: Neighbour) {
-    let nearer = |other: &Neighbour| (other.gap, other.row) < (new.gap, new.row);
-    let place = found.iter().rposition(nearer).map_or(0, |place| place + 1);
-    if place < MOST_NEIGHBOURS {
-        found.truncate(MOST_NEIGHBOURS - 1);
-        found.insert(place, new);
     }
 }

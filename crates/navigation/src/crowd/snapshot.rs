@@ -1,10 +1,19 @@
 //! Agents as bytes: each one's state, the length of its corridor, and the corridor.
 
+use std::ops::RangeInclusive;
+
 use bytemuck::{bytes_of, cast_slice, pod_read_unaligned};
+use glam::DVec3;
 
 use super::World;
 use super::agent::{Agent, State, status::*};
+use crate::locate::Place;
 use crate::mesh::NONE;
+
+/// Far above any position or time that a crowd reaches, and far below any overflow.
+const LARGEST: f64 = 1e15;
+const RADII: RangeInclusive<f64> = 0.01..=100.0;
+const SPEEDS: RangeInclusive<f64> = 0.0..=1000.0;
 
 impl Agent {
     pub fn write(&self, bytes: &mut Vec<u8>) {
@@ -25,14 +34,65 @@ impl Agent {
     fn fits(&self, world: &World) -> bool {
         let state = &self.state;
         let exists = |polygon: u32| (polygon as usize) < world.mesh.polygons.len();
+        let holds = |place: Place| {
+            exists(place.polygon)
+                && world.mesh.polygon(place.polygon).nearest(place.point).distance(place.point)
+                    < 1e-3
+        };
         let has_crossing = (state.crossing as usize) < world.links.crossings.len();
-        let routed = self.corridor.first() == Some(&state.polygon);
-        state.is_finite()
-            && state.status <= UNSTEERED
+        let has_goal = state.goal_polygon != NONE;
+        let needs_goal = matches!(state.status, PLANNING | WALKING | ARRIVED);
+        state.is_in_range()
+            && (holds(state.place()) || !state.is_afoot())
+            && if has_goal { holds(state.goal_place()) } else { !needs_goal }
+            && (state.waiting == 0 || needs_goal)
+            && if state.status == CROSSING {
+                has_crossing && exists(state.polygon)
+            } else {
+                has_crossing || state.crossing == NONE
+            }
             && self.corridor.iter().all(|&polygon| exists(polygon))
-            && (exists(state.polygon) || !state.is_afoot())
-            && (exists(state.goal_polygon) || (state.goal_polygon == NONE && state.waiting == 0))
-            && (has_crossing || (state.crossing == NONE && state.status != CROSSING))
-            && (routed || !matches!(state.status, WALKING | ARRIVED))
+            && self.is_routed_soundly(world)
+    }
+
+    /// Whether the corridor leads from the agent to its end, if it should have one.
+    fn is_routed_soundly(&self, world: &World) -> bool {
+        let state = &self.state;
+        if !matches!(state.status, WALKING | ARRIVED) {
+            return self.corridor.is_empty()
+                && state.strayed == 0
+                && (state.resting == 1 || !state.is_afoot());
+        }
+        let to_goal = state.crossing == NONE;
+        let end = if to_goal { state.goal_polygon } else { world.crossing(state).entry.polygon };
+        let joined = |pair: &[u32]| world.mesh.polygon(pair[0]).neighbours().contains(&pair[1]);
+        (self.corridor.first(), self.corridor.last()) == (Some(&state.polygon), Some(&end))
+            && self.corridor.windows(2).all(joined)
+            && (state.strayed as usize) < self.corridor.len()
+    }
+}
+
+impl State {
+    /// The `f64`s that the struct starts with.
+    fn numbers(&self) -> &[f64] {
+        cast_slice(&bytes_of(self)[..std::mem::offset_of!(Self, status)])
+    }
+
+    fn is_in_range(&self) -> bool {
+        // The caller may put an agent anywhere, and turn it with a quaternion of any length.
+        let mut bounded = Self { shown: DVec3::ZERO, shown_rotation: [0.0; 4], ..*self };
+        if matches!(self.status, OFF_MESH | UNSTEERED) {
+            (bounded.point, bounded.y, bounded.anchor) = Default::default();
+        }
+        self.numbers().iter().all(|number| number.is_finite())
+            && bounded.numbers().iter().all(|number| number.abs() < LARGEST)
+            && self.status <= UNSTEERED
+            && (self.status == ABSENT || RADII.contains(&self.radius))
+            && SPEEDS.contains(&self.max_speed)
+            && [self.crossed, self.wary].iter().all(|share| (0.0..=1.0).contains(share))
+            && self.facing.is_normalized()
+            && self.intent.length() < 1.001
+            && self.sway.length() <= *RADII.end()
+            && self.resting.max(self.making_way) <= 1
     }
 }

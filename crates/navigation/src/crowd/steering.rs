@@ -14,7 +14,7 @@ use super::{Limits, World, lanes};
 use crate::mesh::NONE;
 
 /// The rank from which others make way: about the seconds for which an agent was held up.
-const PATIENCE: f64 = 1.2;
+const PATIENCE: f64 = 1.3;
 /// Borrowed rank is less by this much, so it fades along a chain and cannot go round in a ring.
 const BORROWING: f64 = 1e-4;
 /// An agent this many radii from its goal needs only a moment, and soon gets the right of way.
@@ -23,6 +23,10 @@ const NEARLY_THERE: f64 = 12.0;
 const ON_THE_SPOT: f64 = 0.03;
 /// The seconds of being held up after which an agent settles beside a goal that is taken.
 const SETTLING_TIME: f64 = 3.0;
+/// The seconds that an agent keeps behind the one ahead in a queue, and the least share of its
+/// speed that it then tries for.
+const HEADWAY: f64 = 0.6;
+const SHUFFLE: f64 = 0.12;
 
 #[derive(Clone, Copy, Default)]
 pub struct Decision {
@@ -32,6 +36,8 @@ pub struct Decision {
     /// The speed that it would make along its route if it were alone.
     pub pace: f64,
     pub wary: f64,
+    /// The space that is sure to be left between it and its nearest neighbour.
+    pub clearance: f64,
     pub making_way: bool,
     /// Whether somebody is close ahead.
     pub crowded: bool,
@@ -77,16 +83,20 @@ impl Steering<'_> {
         let state = &self.agents[row].state;
         // One that is only going back to its goal has no right of way, or two could swap for ever.
         let rank = if state.status == WALKING { state.claim } else { 0.0 };
-        let mut decision = Decision { rank, ..Decision::default() };
+        let closing =
+            |(other, gap): (&State, f64)| gap - (state.max_speed + other.max_speed) * self.dt;
+        let clearance = self.others(neighbours).next().map_or(f64::INFINITY, closing);
+        let mut decision = Decision { rank, clearance, ..Decision::default() };
         if state.resting == 0 {
             self.follow_route(&self.agents[row], neighbours, &mut decision);
         }
         let mut wish = decision.intent * decision.pace;
         if !neighbours.is_empty() {
-            wish = self.look_ahead(state, neighbours, &mut decision) * decision.pace;
+            let pace = decision.pace.min(self.queueing_pace(state, neighbours, decision.intent));
+            wish = self.look_ahead(state, neighbours, &mut decision) * pace;
             if let Some(aside) = self.make_way(state, neighbours, &mut decision) {
                 (decision.intent, decision.making_way) = (aside, true);
-                wish = aside * state.max_speed * 0.8;
+                wish = aside * state.max_speed * 0.9;
             }
         }
         decision.velocity = if neighbours.is_empty() || decision.intent == DVec2::ZERO {
@@ -174,6 +184,23 @@ impl Steering<'_> {
         (way + way.perp() * swerve).normalize_or_zero()
     }
 
+    /// The speed that keeps an agent behind those who go its way and are jammed, not among them.
+    fn queueing_pace(&self, state: &State, neighbours: &[Neighbour], way: DVec2) -> f64 {
+        let ahead = self.others(neighbours).filter(|(other, _)| {
+            let offset = other.point - state.point;
+            other.jammed > 0.0
+                && other.intent.dot(way) > 0.65
+                && offset.dot(way + other.intent) > 0.0
+                && offset.dot(way) > 0.0
+                && way.perp_dot(offset).abs() < 0.85 * (state.radius + other.radius)
+                && !state.outranks(other)
+        });
+        let pace = |(other, gap): (&State, f64)| {
+            (other.velocity.dot(way) + gap / HEADWAY).max(SHUFFLE * state.max_speed)
+        };
+        ahead.map(pace).fold(f64::INFINITY, f64::min)
+    }
+
     /// The way to step if the agent is blocking one that outranks it.
     fn make_way(
         &self,
@@ -183,7 +210,7 @@ impl Steering<'_> {
     ) -> Option<DVec2> {
         let blocked = self.others(neighbours).filter_map(|(other, gap)| {
             let (offset, reach) = (state.point - other.point, state.radius + other.radius);
-            let in_path = gap < reach / 2.0
+            let in_path = gap < reach * 0.17
                 && offset.dot(other.intent) > 0.0
                 && other.intent.perp_dot(offset).abs() < 1.05 * reach;
             let rank = if other.is_afoot() { other.rank - BORROWING } else { f64::from(u16::MAX) };
@@ -196,7 +223,13 @@ impl Steering<'_> {
         if decision.intent.dot(away) > 0.3 {
             return None;
         }
-        let side = other.intent.perp() * other.intent.perp_dot(away).signum();
-        Some((away + side * 0.7).normalize_or(away))
+        // It goes to its own right unless it is well over already, and back if there is no room.
+        let (reach, aside) =
+            (state.radius + other.radius, other.intent.perp_dot(state.point - other.point));
+        let oncoming = decision.intent.dot(other.intent) < 0.0;
+        let sign = (aside - if oncoming { 0.25 * reach } else { 0.0 }).signum();
+        let (side, needed) = (other.intent.perp() * sign, 1.05 * reach - sign * aside);
+        let roomy = self.world.mesh.room(state.place(), side, needed) == needed;
+        Some((away + side * if roomy { 1.2 } else { 0.3 }).normalize_or(away))
     }
 }

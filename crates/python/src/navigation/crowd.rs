@@ -1,4 +1,4 @@
-use amble_navigation::crowd::{self, Agent, Animation, Limits, State, Travel, World};
+use amble_navigation::crowd::{self, Agent, Animation, Limits, State, Timing, Travel, World};
 use amble_navigation::{DVec2, DVec3};
 use numpy::{PyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
@@ -23,9 +23,8 @@ struct Animators<'a> {
     travel: &'a [[f64; 3]],
     /// For each agent, which animator has it.
     owners: &'a [i64],
-    /// For each animator and link; NaN where it has no animation for the link.
-    crossing_times: &'a [f64],
-    links: usize,
+    /// For each animator and link. It takes NaN seconds where there is no animation for the link.
+    timings: Vec<&'a [Timing]>,
 }
 
 impl Animation for Animators<'_> {
@@ -35,9 +34,9 @@ impl Animation for Animators<'_> {
         step.length_squared().is_finite().then_some(Travel { step, leads: leads == 1.0 })
     }
 
-    fn crossing_time(&self, row: usize, link: u32) -> Option<f64> {
-        let place = *self.owners.get(row)? as usize * self.links + link as usize;
-        self.crossing_times.get(place).copied().filter(|seconds| seconds.is_finite())
+    fn timing(&self, row: usize, link: u32) -> Option<&Timing> {
+        let timings = self.timings.get(*self.owners.get(row)? as usize)?;
+        timings.get(link as usize).filter(|timing| timing.seconds.is_finite())
     }
 }
 
@@ -54,6 +53,9 @@ impl Crowd {
         let limits = Limits { acceleration, turn_rate, planning };
         Self { mesh, crowd: crowd::Crowd { agents: Vec::new(), limits, open: vec![true; links] } }
     }
+
+    #[classattr]
+    const TIMING_SHARES: usize = Timing::SHARES;
 
     fn __len__(&self) -> usize {
         self.crowd.agents.len()
@@ -119,6 +121,7 @@ impl Crowd {
             "position" => self.gather(|state| state.shown.to_array()),
             "rotation" => self.gather(|state| state.shown_rotation),
             "velocity" => self.gather(|state| [state.velocity.x, 0.0, state.velocity.y]),
+            "facing" => self.gather(|state| state.facing.to_array()),
             "goal" => self.gather(|state| world.goal_of(state).unwrap_or(DVec3::NAN).to_array()),
             "link" => self.gather(|state| [world.link_of(state).map_or(-1.0, f64::from)]),
             "speed" => self.gather(|state| [state.velocity.length()]),
@@ -138,18 +141,18 @@ impl Crowd {
         dt: f64,
         travel: Numbers<'_>,
         owners: Rows<'_>,
-        crossing_times: Numbers<'_>,
+        timings: Vec<Numbers<'_>>,
     ) -> PyResult<Vec<[u32; 2]>> {
         let py = travel.py();
         let animators = Animators {
             travel: rows(&travel)?,
             owners: rows(&owners)?,
-            crossing_times: rows(&crossing_times)?,
-            links: self.crowd.open.len(),
+            timings: timings.iter().map(rows).collect::<PyResult<_>>()?,
         };
         let mesh = self.mesh.borrow(py);
         let (world, crowd) = (mesh.world(), &mut self.crowd);
-        detached(py, || crowd.step(&world, &animators, dt))
+        let interrupted = || Python::attach(|py| py.check_signals());
+        detached(py, || crowd.step(&world, &animators, dt, interrupted))?
     }
 
     fn snapshot<'py>(&self, chosen: Rows<'py>) -> PyResult<Bound<'py, PyBytes>> {
