@@ -10,6 +10,7 @@ from amble.scene.actor import (
     ReparentOverride,
     ValueOverride,
 )
+from amble.scene.colliders import WorldHits
 from amble.scene.components import (
     IK,
     Agent,
@@ -34,6 +35,8 @@ from amble.scene.components import (
     Spawner,
     StaticMesh,
 )
+from amble.scene.display import Presentation
+from amble.scene.events import WorldEvent
 from amble.scene.findings import Finding, SceneError
 from amble.scene.manifest import Manifest
 from amble.scene.nav_plan import NavPlan
@@ -86,6 +89,7 @@ __all__ = [
     "NavSample",
     "ParameterTrack",
     "Prefab",
+    "Presentation",
     "Primitive",
     "Project",
     "PropertyOverride",
@@ -106,6 +110,8 @@ __all__ = [
     "TransformTrack",
     "ValueOverride",
     "World",
+    "WorldEvent",
+    "WorldHits",
     "new_project",
     "repair",
     "validate",
