@@ -144,3 +144,14 @@ def test_every_offered_track_takes_an_item_and_plays(sequencing, stage):
     assert sequencer.duration == pytest.approx(sequencing.duration)
     assert sequencer.floats["lamp:light.intensity"] == 4
     np.testing.assert_allclose(sequencer.world.matrices, sequencing.world.matrices, atol=1e-6)
+
+
+def test_a_copy_of_a_clip_keeps_its_rate_and_grows_to_take_a_later_key(workspace):
+    walk = mannequin().clips["Walk"]
+    document = workspace.blank(KEYFRAMES, "walk.keys.json", Keyframes.from_clip(walk))
+    keying = Keying(workspace, document, mannequin())
+    assert keying.clock.rate == walk.rate != 30
+    keying.clock.seek(walk.duration + 1)
+    keying.record("head", {"scale": np.full(3, 2.0)})
+    assert keying.pose.local_scales[mannequin().skeleton.index("head"), 0] == 2
+    assert workspace.revision == 0

@@ -22,6 +22,8 @@ class Kind(Generic[Value]):
     """What new files end with."""
     decode: Callable[[bytes, str], Value]
     encode: Callable[[Value], str]
+    in_scenes: bool = True
+    """Whether an edit to one can change what a scene shows."""
 
 
 class Document(Generic[Value]):

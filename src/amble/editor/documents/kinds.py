@@ -17,10 +17,20 @@ CONTROLLER = Kind(
     "controller", "amble.controller", ".controller.json", Controller.from_json, Controller.to_json
 )
 KEYFRAMES = Kind(
-    "keyframe clip", "amble.keyframes", ".keys.json", Keyframes.from_json, Keyframes.to_json
+    "keyframe clip",
+    "amble.keyframes",
+    ".keys.json",
+    Keyframes.from_json,
+    Keyframes.to_json,
+    in_scenes=False,
 )
 SEQUENCE = Kind(
-    "sequence", "amble.sequence", ".sequence.json", Sequence.from_json, Sequence.to_json
+    "sequence",
+    "amble.sequence",
+    ".sequence.json",
+    Sequence.from_json,
+    Sequence.to_json,
+    in_scenes=False,
 )
 TABLE = Kind(
     "retarget table",
@@ -28,6 +38,7 @@ TABLE = Kind(
     ".retarget.json",
     RetargetTable.from_json,
     RetargetTable.to_json,
+    in_scenes=False,
 )
 
 MANIFEST = Kind(

@@ -111,7 +111,7 @@ class Session:
 
     @property
     def version(self) -> tuple[object, ...]:
-        """Differs after any change to a document or a file. It is a key for a `Memo`."""
+        """Differs after any change that may reach a scene. It is a key for a `Memo`."""
         return self.document, self.workspace.revision, self._disk
 
     def follow_disk(self) -> None:

@@ -37,7 +37,7 @@ class Workspace:
         self.project: Project = _Shadowed(root, self.documents)
         self.history, self.notices = History(), notices
         self.revision = 0
-        """Rises with each change to a document."""
+        """Rises when a document comes or goes, or changes in a way that a scene may show."""
         self._noticed: dict[str, bytes | None] = {}
         self._exported: dict[Path, bytes] = {}
 
@@ -100,11 +100,11 @@ class Workspace:
 
     def _assign(self, values: Values) -> list[Document[Any]]:
         for document, value in values.items():
+            self.revision += document.kind.in_scenes or value is ABSENT or not self.holds(document)
             if value is not ABSENT:
                 document.value, self.documents[document.path] = value, document
             elif document.disk is None:
                 self.documents.pop(document.path, None)
-        self.revision += 1
         return list(values)
 
     @property

@@ -21,6 +21,7 @@ from amble.support.arrays import Floats
 
 CHANNELS = ("translation", "rotation", "scale")
 MOMENTS = ("events", "markers")
+RATES = (30, 60, 24, 25, 50, 120)
 _LABELS = {"translation": "Position"}
 
 
@@ -29,7 +30,7 @@ class Keying(Sheet[Keyframes]):
 
     def __init__(self, workspace: Workspace, document: Document[Keyframes], model: Model) -> None:
         super().__init__(workspace, document)
-        self.model = model
+        self.model, self.clock.rate = model, _rate_of(document.value)
         self._rows: Memo[list[Row]] = Memo()
         self._clip: Memo[Clip] = Memo()
         self._pose: Memo[Pose] = Memo()
@@ -157,3 +158,9 @@ def differs(a: Floats, b: Floats) -> bool:
 
 def _tidy(value: Floats) -> Floats:
     return np.asarray(value, float).round(6) + 0.0
+
+
+def _rate_of(keys: Keyframes) -> int:
+    """The usual rate whose frames the keys are on, so that a bake passes through them."""
+    times = np.array([key.time for curve in keys.curves.values() for key in curve.keys])
+    return max(RATES, key=lambda rate: (abs((times * rate + 0.5) % 1 - 0.5) < 0.02).sum())

@@ -143,12 +143,18 @@ class Sheet(ABC, Generic[Value]):
         return Key(time, value, earlier[-1].interpolation if earlier else "cubic")
 
     def set_keys(self, values: Mapping[str, Any], before: Mapping[str, Any] = {}) -> None:
-        """Key lanes at the playhead. One that had no keys starts from its value in `before`."""
+        """Key lanes at the playhead. One that had no keys starts from its value in `before`.
+
+        A length that would hide the new keys grows.
+        """
         self.clock.playing, time = False, self.clock.time
         new = [Pick(lane, self._key(lane, time, value)) for lane, value in values.items()]
         first = [lane for lane in values if time and lane in before and not self.lanes.get(lane)]
         starts = [Pick(lane, self._key(lane, 0.0, before[lane])) for lane in first]
-        self._put("Set keys", self.document.value, (), [*starts, *new])
+        value: Any = self.document.value
+        if value.length is not None and value.length < time:
+            value = replace(value, length=time)
+        self._put("Set keys", value, (), [*starts, *new])
         self.selected = frozenset(new)
 
     def delete(self) -> None:

@@ -27,8 +27,10 @@ class ProjectFindings:
         session = self._session
         if session.survey.busy:
             return True
-        if self._version != session.version:
-            self._version = session.version
+        # Sequences are validated too, and an edit to one leaves the version as it is.
+        version = session.version, [each.value for each in session.workspace.documents.values()]
+        if self._version != version:
+            self._version = version
             files = (each for each in session.files if each.endswith((SCENE, PREFAB, SEQUENCE)))
             self._waiting = [each for each in files if each != session.document.path]
             self._others = {each: self._others.get(each, []) for each in self._waiting}

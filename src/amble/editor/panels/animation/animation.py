@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from amble.assets.clips import Clips
 from amble.editor.documents.animation import project_files as files
-from amble.editor.documents.animation.keying import CHANNELS, Keying
+from amble.editor.documents.animation.keying import CHANNELS, RATES, Keying
 from amble.editor.documents.animation.sheet import Row
 from amble.editor.documents.animation.subjects import (
     OWN,
@@ -31,7 +31,7 @@ from amble.editor.panels.screen import Screen
 from amble.editor.panels.theme import icons
 from amble.motion import Keyframes
 
-_RATES = {f"{rate} frames a second": rate for rate in (12, 24, 25, 30, 50, 60, 120)}
+_RATES = {f"{rate} frames a second": rate for rate in sorted(RATES)}
 
 
 class AnimationPanel(TimelinePanel[Keying]):
@@ -104,7 +104,8 @@ class AnimationPanel(TimelinePanel[Keying]):
         session, selection = self.session, self.session.selection
         if self._seen != (picked := (selection.actor, selection.joint)):
             self._seen, self._actor = picked, selection.actor or self._actor
-            self.row = f"joint:{selection.joint}" if selection.joint else self.row
+            if selection.joint is not None:
+                self.go_to_row(f"joint:{selection.joint}")
         sheet = self._sheets.get(self._actor)
         self.take(sheet if sheet and session.workspace.holds(sheet.document) else None)
         if self.sheet is not None and (subject := self.subject) is not None:

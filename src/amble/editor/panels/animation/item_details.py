@@ -30,8 +30,9 @@ class ItemDetails:
         picks = sheet.picks
         pick, rows = picks[0], {row.id: row for row in sheet.rows}
         item, row = pick.item, rows[pick.lane]
-        widgets.heading(_NOUNS[type(item)] if len(picks) == 1 else f"{len(picks)} selected")
-        if len({each.lane for each in picks}) == 1:
+        noun = "Marker" if pick.lane == "markers" else _NOUNS[type(item)]
+        widgets.heading(noun if len(picks) == 1 else f"{len(picks)} selected")
+        if len({each.lane for each in picks}) == 1 and row.kind != "cues":
             imgui.same_line()
             owner = [rows[row.group].label] if row.group else []
             widgets.label(" / ".join([*owner, row.label]), theme.DIM)

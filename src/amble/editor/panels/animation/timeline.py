@@ -44,7 +44,7 @@ class TimelinePanel(Panel, Generic[_Sheet]):
         """The one whose name was clicked last."""
         self._axis, self._scroll, self._lift = Axis(), 0.0, 0.0
         self._fitted: object = None
-        self._drawn = -10
+        self._drawn, self._seeking = -10, False
         self._folded: frozenset[str] = frozenset()
         self._menu_at: tuple[Row | None, float] = None, 0.0
         self._dope, self._curves, self._details = DopeSheet(), CurveEditor(), ItemDetails()
@@ -77,6 +77,9 @@ class TimelinePanel(Panel, Generic[_Sheet]):
 
     def choose_row(self, row: Row) -> None:
         self.row = row.id
+
+    def go_to_row(self, row: str) -> None:
+        self.row, self._seeking = row, True
 
     def draw_row_menu(self, row: Row) -> None: ...
 
@@ -250,7 +253,12 @@ class TimelinePanel(Panel, Generic[_Sheet]):
             self.sheet.add(row.lanes, time)
 
     def _draw_names(self, sheet: _Sheet, rows: list[Row]) -> None:
-        if self._lift:
+        if self._seeking:
+            self._seeking, top = False, imgui.get_scroll_y()
+            y = next((place * ROW for place, row in enumerate(rows) if row.id == self.row), top)
+            if not top <= y <= top + imgui.get_window_height() - 2 * ROW:
+                imgui.set_scroll_y(y)
+        elif self._lift:
             imgui.set_scroll_y(imgui.get_scroll_y() - self._lift)
         self._scroll, groups = imgui.get_scroll_y(), {row.group for row in sheet.rows}
         canvas, spacing = imgui.get_window_draw_list(), imgui.StyleVar_.item_spacing
