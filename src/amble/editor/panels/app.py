@@ -44,6 +44,7 @@ class Editor:
         self._dialogs = dialogs.Dialogs(self.notices)
         self._reset_layout, self._presses = False, 0
         self._fronts: list[str] = []
+        self._docked: set[str] = set()
         self._build_panels()
 
     @property
@@ -152,15 +153,21 @@ class Editor:
             flags |= imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
         imgui.set_next_window_size((640, 420), imgui.Cond_.first_use_ever)
         imgui.push_style_var(imgui.StyleVar_.window_padding, (8, 8) if panel.padded else (0, 0))
-        visible, stays = imgui.begin(docking.window_name(panel), True, flags)
+        # A cross on each tab would crowd out the names, so a docked window has a menu instead.
+        closable = None if panel.title in self._docked else True
+        visible, stays = imgui.begin(docking.window_name(panel), closable, flags)
         imgui.pop_style_var()
+        (self._docked.add if imgui.is_window_docked() else self._docked.discard)(panel.title)
+        if imgui.begin_popup_context_item():
+            stays = not imgui.menu_item_simple("Close")
+            imgui.end_popup()
         if visible:
             if imgui.is_window_focused(imgui.FocusedFlags_.child_windows):
                 self._focused = panel
             with self.guarded():
                 panel.draw()
         imgui.end()
-        if not stays:
+        if stays is False:
             self.preferences.closed.append(panel.title)
 
     def _commands(self) -> list[Command]:
