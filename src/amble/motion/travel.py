@@ -19,8 +19,10 @@ RATE = 30.0
 # Shares of the height of the hips.
 _SEAM, _CLOSED, _IN_PLACE, _CENTRED, _LOW = 0.04, 0.002, 0.05, 0.3, 0.2
 # The share of its whole lift within which a foot is on the ground.
-_CONTACT = 0.05
-_STRAIGHT, _FORWARD, _AS_AUTHORED = map(math.radians, (10, 25, 60))
+_CONTACT = 0.12
+_STRAIGHT, _FORWARD = math.radians(10), math.radians(25)
+# How far a loop's hips may be turned from +Z, in place and travelling, for it still to face +Z.
+_AS_AUTHORED = math.radians(100), math.radians(60)
 # Seconds. A stride's sway and swing stay in the pose, and a turn goes to the path.
 _SMOOTHING = np.array([0.2, 0.2, 0.25])
 
@@ -117,18 +119,20 @@ def split(
     points = frames.translations.astype(float)
     headings = _headings(clip, legs, points, frames.rotations[:, legs.hips])
     hips = np.column_stack([points[:, legs.hips, ::2], headings])
-    seam = _seam(clip, legs, points, hips) / size
-    looping = bool(seam < _SEAM) if looping is None else looping
+    seam, move = _seam(clip, legs, points, hips)
+    # Some loops leave out their last frame, since it is the first again.
+    looping = seam < _SEAM * size + 1.5 * move if looping is None else looping
     straight = looping and abs(headings[-1] - headings[0]) < _STRAIGHT
     path = _straight(hips, size) if straight else _smoothed(hips, times[1], looping)
     in_place = _carried_back(clip, legs, times, path, size) if path.any() else clip
-    if looping and seam > _CLOSED:
+    if looping and seam > _CLOSED * size:
         in_place = editing.loop(in_place, blend=min(0.5, clip.duration / 2))
     if velocity is None and straight and not np.ptp(path[:, :2], axis=0).any():
         dense = np.linspace(0, clip.duration, min(4 * len(times), 4096))
         soles = [joint for foot in legs.feet for joint in clip.skeleton.subtree(foot)]
         feet = in_place.sample(dense, space="model").translations[:, soles].astype(float)
-        velocity = _treadmill(feet, dense[1], size)
+        (x, z), share = treadmill(feet, dense[1])
+        velocity = (x, z) if share > 2 / 3 and math.hypot(x, z) > _IN_PLACE * size else None
     if velocity is not None:
         path[:, :2] += times[:, None] * turned(np.array(velocity, float), path[0, 2])
     return Split(in_place, path, looping)
@@ -143,11 +147,13 @@ def _headings(clip: Clip, legs: Legs, points: Floats, hips: Floats) -> Floats:
     return np.unwrap(np.arctan2(forward[:, 0], forward[:, 2]))
 
 
-def _seam(clip: Clip, legs: Legs, points: Floats, hips: Floats) -> float:
-    """How far any joint of the body ends from where it starts, as seen from the hips."""
-    ends = points[[0, -1]][:, [*clip.skeleton.subtree(legs.hips), *legs.feet]]
-    ends[..., ::2] = turned(ends[..., ::2] - hips[[0, -1], None, :2], -hips[[0, -1], 2:])
-    return float(np.linalg.norm(ends[1] - ends[0], axis=-1).max())
+def _seam(clip: Clip, legs: Legs, points: Floats, hips: Floats) -> tuple[float, float]:
+    """How far any joint ends from where it starts, as seen from the hips, and last moves."""
+    frames = [0, -1, -2]
+    ends = points[frames][:, [*clip.skeleton.subtree(legs.hips), *legs.feet]]
+    ends[..., ::2] = turned(ends[..., ::2] - hips[frames, None, :2], -hips[frames, 2:])
+    seam, move = np.linalg.norm(np.diff(ends, axis=0), axis=-1).max(axis=1).tolist()
+    return seam, move
 
 
 def _straight(hips: Floats, size: float) -> Floats:
@@ -160,7 +166,7 @@ def _straight(hips: Floats, size: float) -> Floats:
     facing, course = math.remainder(hips[:, 2].mean(), math.tau), math.atan2(*travel)
     if travels and abs(math.remainder(course - facing, math.tau)) < _FORWARD:
         facing = course
-    elif abs(facing) < _AS_AUTHORED:
+    elif abs(facing) < _AS_AUTHORED[travels]:
         facing = 0.0
     return np.column_stack([line, np.full(len(line), facing)])
 
@@ -211,14 +217,22 @@ def _carried_back(clip: Clip, legs: Legs, times: Floats, path: Floats, size: flo
     return clip._with_tracks(clip.skeleton, [*kept, *tracks.values()])
 
 
-def _treadmill(feet: Floats, step: float, size: float) -> tuple[float, float] | None:
-    """The velocity over the ground at which `feet` (T, K, 3), which step in place, stay planted."""
+def treadmill(feet: Floats, step: float) -> tuple[Floats, float]:
+    """The velocity, as x and z, at which `feet` (T, K, 3) that step in place stay planted; and the
+    share of their time on the ground in which they slide that way."""
     heights = (feet[1:, :, 1] + feet[:-1, :, 1]) / 2
     down = heights <= heights.min(axis=0) + _CONTACT * np.ptp(heights, axis=0)
     slides = -np.diff(feet[..., ::2], axis=0)[down] / step
-    velocity = np.median(slides, axis=0)
-    planted = slides[slides @ velocity > 0]
-    if np.linalg.norm(velocity) < _IN_PLACE * size or 3 * len(planted) < 2 * len(slides):
-        return None
-    x, z = np.median(planted, axis=0)
-    return float(x), float(z)
+    planted = slides[slides @ np.median(slides, axis=0) > 0]
+    return np.median(planted, axis=0) if len(planted) else np.zeros(2), len(planted) / len(slides)
+
+
+def opening(clip: Clip) -> float:
+    """The second at which the motion starts. Captures often have a T-pose for their first frame."""
+    times = clip.times[:6]
+    if len(times) < 6:
+        return 0.0
+    points = clip.sample(times, space="model").translations
+    moves = np.linalg.norm(np.diff(points, axis=0), axis=-1).max(axis=1)
+    leaps = moves[0] > max(8 * moves[1:].max(), 0.1 * np.ptp(points[1], axis=0).max())
+    return float(times[1]) if leaps else 0.0

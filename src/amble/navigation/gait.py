@@ -6,13 +6,12 @@ import numpy as np
 
 from amble.assets import Clip, Model
 from amble.errors import InvalidValueError
+from amble.motion.travel import treadmill
 from amble.support.arrays import Floats
 
 _RATE = 120
 # Shares of the figure's size.
 _FOOT_HEIGHT, _KNEE_HEIGHT, _LEAST_STRIDE = 0.12, 0.35, 0.03
-# The share of its whole lift within which a foot is on the ground.
-_CONTACT = 0.12
 
 
 class Gait(NamedTuple):
@@ -43,7 +42,7 @@ def measure_gait(model: Model, clip: Clip) -> Gait:
     low = heights < heights.min() + _FOOT_HEIGHT * size
     feet = points[:, low & (swings > swings[low].max() * 0.7)]
     travels = np.linalg.norm(travel) > _LEAST_STRIDE * size
-    speed = travel[2] / clip.duration if travels else _treadmill_speed(feet, times[1])
+    speed = travel[2] / clip.duration if travels else treadmill(feet, times[1])[0][1]
     if speed <= 0 or (travels and abs(travel[0]) > travel[2]):
         raise _no_gait(clip, "it does not walk towards +Z")
     return Gait(float(speed), _mid_stances(feet, times))
@@ -54,15 +53,6 @@ def _no_gait(clip: Clip, cause: str) -> InvalidValueError:
         f"clip {clip.name!r} is not a walk or a run: {cause}. Name the clips that loop forward, "
         "such as gaits=['Walk', 'Run']"
     )
-
-
-def _treadmill_speed(feet: Floats, step: float) -> float:
-    """How fast the ground slides back under `feet` (T, K, 3) that walk in place."""
-    heights = (feet[1:, :, 1] + feet[:-1, :, 1]) / 2
-    down = heights <= heights.min(axis=0) + _CONTACT * np.ptp(heights, axis=0)
-    backwards = -np.diff(feet[..., 2], axis=0)[down] / step
-    planted = backwards[backwards > 0]
-    return float(np.median(planted)) if 2 * len(planted) > len(backwards) else 0.0
 
 
 def _mid_stances(feet: Floats, times: Floats) -> list[tuple[float, str]]:

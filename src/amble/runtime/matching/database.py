@@ -15,7 +15,7 @@ from amble.controller.description import well_typed
 from amble.controller.matches import database_faults, takes
 from amble.errors import InvalidValueError, unknown_name
 from amble.motion import mirror, trim
-from amble.motion.travel import Legs, Split, find_legs, split, stature
+from amble.motion.travel import Legs, Split, find_legs, opening, split, stature
 from amble.runtime.matching import features
 from amble.runtime.rows import spread
 from amble.support.arrays import Floats, Ints, checked, read_only
@@ -178,11 +178,15 @@ def source_of(model: Model, match: Match, overrides: Mapping[str, Clip]) -> int:
 def build(model: Model, match: Match, overrides: Mapping[str, Clip]) -> Contents:
     """The database of a `match` that has no faults."""
     sources, legs = _sources(model, match, overrides), find_legs(model, match.feet)
-    parts = [_part(sources[take.clip], take, mirrored, legs) for take, mirrored in takes(match)]
+    chosen = [
+        (msgspec.structs.replace(take, start=take.start or opening(sources[take.clip])), mirrored)
+        for take, mirrored in takes(match)
+    ]
+    parts = [_part(sources[take.clip], take, mirrored, legs) for take, mirrored in chosen]
     measures = np.concatenate([features.measure(part, legs) for part in parts])
     size = max(stature(part.clip, legs) for part in parts)
     norms = features.norms(measures, len(legs.feet), match.weights or MatchWeights(), size)
-    tags = [_tags(match, take, part) for (take, _), part in zip(takes(match), parts, strict=True)]
+    tags = [_tags(match, take, part) for (take, _), part in zip(chosen, parts, strict=True)]
     return Contents(
         source=source_of(model, match, overrides),
         clips=[part.clip for part in parts],
