@@ -14,8 +14,11 @@ from amble.editor.documents.workspace import Workspace
 from amble.errors import AmbleError, InvalidValueError
 from amble.formats import save
 from amble.motion import retarget
-from amble.motion.humanoid import describe, find_bones
+from amble.motion.humanoid import describe, find_bones, missing_bones
 from amble.motion.tables import RetargetTable
+from amble.support.arrays import Floats
+
+_GROUND = np.array((1, 0, 1), np.float32)
 
 
 class Rig:
@@ -29,6 +32,7 @@ class Rig:
             if workspace.exists(file)
             else workspace.blank(TABLE, file, RetargetTable())
         )
+        self._strays: Memo[bool] = Memo()
         self._bones: Memo[dict[str, str]] = Memo()
 
     @property
@@ -47,6 +51,28 @@ class Rig:
             return {bone: names[joint] for bone, joint in find_bones(tree, given).items()}
 
         return self._bones.get((self.table,), find)
+
+    def pose(self, clip: Clip | None, time: float, *, in_place: bool) -> Pose:
+        """With `in_place`, a clip that strays from the origin has its hips held over it."""
+        model, pose = self.model, self.model.pose(clip, time)
+        if not in_place or clip is None:
+            return pose
+        hips = model.skeleton.index(self.bones["hips"]) if "hips" in self.bones else None
+
+        def middle(pose: Pose) -> Floats:
+            spot = np.median(pose.positions, axis=0) if hips is None else pose.positions[hips]
+            return np.asarray(spot * _GROUND)
+
+        def strays() -> bool:
+            poses = [model.pose(clip, each) for each in np.linspace(0, clip.duration, 9)]
+            offsets = np.array([middle(each) for each in poses]) - middle(model.pose())
+            return bool(np.abs(offsets).max() > 0.4 * np.ptp(pose.positions, axis=0).max())
+
+        if self._strays.get((clip,), strays):
+            shift = middle(pose)
+            pose.positions[:] -= shift
+            pose.palette[:, :, 3] -= shift
+        return pose
 
     def assign(self, bone: str, joint: str | None) -> None:
         """Give a bone a joint, which any other bone gives up. With None, it is found again."""
@@ -89,11 +115,12 @@ class Preview:
         """It is the same object until something changes."""
 
         def posed() -> Pose:
-            pose = self.rig.model.pose(self.clip, self.clock.time)
+            clip = None if self.clip is None else self.rig.model.clips[self.clip]
+            pose = self.rig.pose(clip, self.clock.time, in_place=self.in_place)
             pose.morphs[list(self.morphs)] = list(self.morphs.values())
             return pose
 
-        return self._pose.get((self.clip, self.clock.time, dict(self.morphs)), posed)
+        return self._pose.get((self.clip, self.clock.time, dict(self.morphs), self.in_place), posed)
 
     def take_from(self, source: Rig, clip: str | None = None) -> None:
         """Choose the clip that is retargeted."""
@@ -108,11 +135,14 @@ class Preview:
         source, clip, time = self.source, self.retargeted(), self.clock.time
 
         def posed() -> tuple[Pose, Pose]:
-            theirs = source.model.pose(self.source_clip, time)
-            ours = self.rig.model.pose(None if isinstance(clip, str) else clip, time)
-            if self.in_place:
-                return _centred(theirs, source), _centred(ours, self.rig)
-            return theirs, ours
+            theirs, ours = (
+                source.model.clips[self.source_clip or 0],
+                None if isinstance(clip, str) else clip,
+            )
+            return (
+                source.pose(theirs, time, in_place=self.in_place),
+                self.rig.pose(ours, time, in_place=self.in_place),
+            )
 
         return self._pair.get((source, self.source_clip, clip, time, self.in_place), posed)
 
@@ -123,13 +153,22 @@ class Preview:
             return "Choose a source to take a clip from."
 
         def carry() -> Clip | str:
+            joints = rig.document.value.joints
+            for each in () if joints else (source, rig):
+                if missing := missing_bones(each.bones):
+                    return (
+                        f"{each.path} is not humanoid: it has no joint for {', '.join(missing)}. "
+                        "Choose them in its Humanoid tab."
+                    )
             try:
                 return retarget(
                     source.model.clips[clip],
                     rig.model,
-                    source_table=source.bones if source.table or source.model.humanoid else None,
-                    target_table=rig.table,
-                    joints=rig.document.value.joints or None,
+                    source_table=source.bones
+                    if (source.table or source.model.humanoid) and not joints
+                    else None,
+                    target_table=None if joints else rig.table,
+                    joints=joints or None,
                     plant_feet=self.plant_feet,
                 )
             except AmbleError as error:
@@ -151,12 +190,3 @@ def save_clip(model: Model, clip: Clip, file: Path) -> None:
     morphs = any(curve.channel == "morph" for curve in clip.curves)
     carrier = model if morphs else Model(model.skeleton, name=clip.name)
     save(carrier.replace(clips=[clip]), file)
-
-
-def _centred(pose: Pose, rig: Rig) -> Pose:
-    """The pose moved over the ground, so that the hips are above the origin."""
-    hips = rig.model.skeleton.index(rig.bones["hips"]) if "hips" in rig.bones else 0
-    shift = pose.positions[hips] * np.array((1, 0, 1), np.float32)
-    pose.positions[:] -= shift
-    pose.palette[:, :, 3] -= shift
-    return pose

@@ -204,3 +204,14 @@ def document_list(
     more()
     imgui.end_combo()
     return chosen
+
+
+def segments(names: Sequence[str], current: str, width: float = 0.0) -> str:
+    """Buttons in a row, of which one is lit. It gives the one that is lit now."""
+    chosen, lit = current, {"button": theme.SELECTED, "button_hovered": theme.SELECTED}
+    for place, name in enumerate(names):
+        if place:
+            imgui.same_line(0, 2)
+        with widgets.colored(**lit if name == current else {}):
+            chosen = name if imgui.button(name, (width, 0)) else chosen
+    return chosen

@@ -1,6 +1,8 @@
 """Rows of keys, events, shots and strips, which can be selected and dragged."""
 
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
+from zlib import crc32
 
 from imgui_bundle import imgui
 
@@ -17,7 +19,7 @@ from amble.scene.sequence import Cue, Shot, Strip
 
 ROW = 22.0
 _REACH = 6.0
-_STRIP_COLORS = theme.ACCENT, theme.TEAL, theme.VIOLET, theme.GREEN, theme.ORANGE
+_STRIP_COLORS = theme.ACCENT, theme.TEAL, theme.VIOLET, theme.GREEN, theme.YELLOW
 
 
 class Hit(NamedTuple):
@@ -125,6 +127,11 @@ def _sketch(sheet: Sheet[Any], rows: list[Row], surface: Surface, axis: Axis, to
                 _sketch_strip(sketch, item, axis, (x, y), axis.spot(sheet.end_of(pick)), chosen)
             else:
                 _sketch_flag(sketch, item, axis, (x, y), room, chosen)
+        for before, after in pairwise(items if row.kind == "strips" else ()):
+            x, end = axis.spot(after.start), axis.spot(sheet.end_of(Pick(lane, before)))
+            if x < end <= axis.spot(sheet.end_of(Pick(lane, after))):
+                for a, b in ((y + 2, y + ROW - 3), (y + ROW - 3, y + 2)):
+                    sketch.line((x, a), (end, b), theme.faded(theme.TEXT, 0.35))
     return sketch
 
 
@@ -186,7 +193,7 @@ def _sketch_flag(
 def _sketch_strip(
     sketch: Sketch, strip: Strip, axis: Axis, at: Point, end: float, chosen: bool
 ) -> None:
-    (x, y), color = at, _STRIP_COLORS[sum(strip.clip.encode()) % len(_STRIP_COLORS)]
+    (x, y), color = at, _STRIP_COLORS[crc32(strip.clip.encode()) % len(_STRIP_COLORS)]
     low, high = (x, y + 1), (max(end, x + 3), y + ROW - 2)
     sketch.box(low, high, theme.faded(mixed(theme.PANEL, color, 0.55), 0.8), 3)
     rise, fall = (min(each * axis.scale, end - x) for each in (strip.fade_in, strip.fade_out))

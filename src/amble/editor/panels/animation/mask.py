@@ -49,7 +49,7 @@ class MaskEditor:
                     _draw_joint(rig.names[joint], depth, weights[joint], partial(weigh, joint))
         imgui.same_line(0, 0)
         sight = self.view.draw("Mask view", model, pose)
-        colors = lerp(np.array(theme.HOVERED[:3]), np.array(theme.GREEN[:3]), weights)
+        colors = lerp(np.array(theme.DIM[:3]), np.array(theme.GREEN[:3]), weights)
         hovered = overlays.draw_skeleton(sight, rig, pose.positions, colors=colors)
         if hovered is not None and sight.clicked:
             weigh(rig.index(hovered), float(not weights[rig.index(hovered)]))

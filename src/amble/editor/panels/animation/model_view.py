@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from amble.assets import Model, Pose
-from amble.editor.documents.memo import Memo
 from amble.editor.panels.screen import Screen
 from amble.editor.panels.viewport import Sight, Viewport
 from amble.editor.panels.widgets import Point
@@ -15,10 +14,10 @@ from amble.render.worlds import environment_around
 from amble.support.arrays import Floats
 
 
-def extent(model: Model) -> Floats:
-    """(K, 3) points that span a model at rest."""
+def extent(model: Model, pose: Pose | None) -> Floats:
+    """(K, 3) points that span a model. A capture's rest pose says nothing of where it plays."""
     vertices = model.vertices()
-    return vertices if len(vertices) else model.pose().positions
+    return vertices if len(vertices) else (pose or model.pose()).positions
 
 
 class ModelView:
@@ -27,7 +26,6 @@ class ModelView:
     def __init__(self, screen: Screen) -> None:
         self._viewport = Viewport(screen)
         self._viewport.orbit.yaw, self._viewport.orbit.pitch = 20.0, 10.0
-        self._points: Memo[Floats] = Memo()
         self._framed: object = None
 
     def frame(self) -> None:
@@ -48,17 +46,13 @@ class ModelView:
     def draw_all(self, name: str, placed: Sequence[Placed], size: Point | None = None) -> Sight:
         """Their positions and scales are tuples and numbers."""
         layout = [(each.model.skeleton, each.position, each.scale) for each in placed]
-        points = self._points.get(
-            layout,
-            lambda: np.concatenate(
-                [extent(p.model) * p.scale + np.array(p.position) for p in placed]
-            ),
-        )
-        if self._framed is not points:
-            self._framed = points
-            self._viewport.environment = replace(
-                around := environment_around(points), scale=around.scale * 4
+        if self._framed != layout:
+            self._framed = layout
+            points = np.concatenate(
+                [extent(p.model, p.pose) * p.scale + p.position for p in placed]
             )
-            self._viewport.frame(points.mean(axis=0) + (points - points.mean(axis=0)) * 1.1)
+            around, middle = environment_around(points), points.mean(axis=0)
+            self._viewport.environment = replace(around, scale=around.scale * 4)
+            self._viewport.frame(middle + (points - middle) * 1.1)
         key = layout, [(each.model, each.pose, each.dual_quaternion) for each in placed]
         return self._viewport.draw(name, key, lambda: list(placed), size)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from imgui_bundle import imgui
 
-from amble.assets import Model
 from amble.editor.documents.animation import project_files as files
 from amble.editor.documents.animation.preview import Preview, Rig
 from amble.editor.documents.document import Document
@@ -23,6 +22,7 @@ from amble.editor.panels.screen import Screen
 from amble.editor.panels.theme import icons
 from amble.errors import FormatError
 from amble.render import Placed
+from amble.support.arrays import Floats
 
 CLIPS, HUMANOID, RETARGET = TABS = "Clips", "Humanoid", "Retarget"
 _SIDEBAR = 268.0
@@ -35,9 +35,8 @@ class PreviewPanel(Panel):
         super().__init__(session, screen)
         self.preview: Preview | None = None
         self.tab, self.shows_skeleton = CLIPS, False
-        self._wanted: str | None = None
         self._view, self._humanoid = ModelView(screen), HumanoidEditor()
-        self._search, self._files = "", session.files
+        self._search, self._files, self._mapping = "", session.files, False
         self._pair: Memo[tuple[float, float, float]] = Memo()
 
     def open(self, subject: Document[Any] | OpenModel) -> bool:
@@ -45,7 +44,7 @@ class PreviewPanel(Panel):
             self._show(subject.path)
             if subject.clip is not None and self.preview is not None:
                 self.preview.play(subject.clip)
-                self._wanted = CLIPS
+                self.tab = CLIPS
             return True
         if subject.kind is not TABLE:
             return False
@@ -56,7 +55,7 @@ class PreviewPanel(Panel):
         if not owners:
             raise FormatError(f"{subject.path}: no model beside it has the same name")
         self._show(owners[0])
-        self._wanted = HUMANOID
+        self.tab = HUMANOID
         return True
 
     def _rig(self, path: str) -> Rig:
@@ -76,7 +75,7 @@ class PreviewPanel(Panel):
     def commands(self) -> Iterator[Command]:
         def show(tab: str) -> None:
             self._show_selection()
-            self._wanted = tab
+            self.tab = tab
             self.session.show(self.title)
 
         for tab, name in zip(TABS, ("Clips", "Humanoid Map", "Retarget"), strict=True):
@@ -96,14 +95,8 @@ class PreviewPanel(Panel):
             widgets.hint("Choose a model above, or double-click one in Assets.")
             return
         with controls.child("sidebar", (_SIDEBAR, 0)):
-            if imgui.begin_tab_bar("tabs"):
-                wanted, self._wanted = self._wanted, None
-                for tab in TABS:
-                    flags = imgui.TabItemFlags_.set_selected * (tab == wanted)
-                    if imgui.begin_tab_item(tab, None, flags)[0]:
-                        self.tab = tab
-                        imgui.end_tab_item()
-                imgui.end_tab_bar()
+            self.tab = controls.segments(TABS, self.tab, (_SIDEBAR - 20) / 3)
+            imgui.separator()
             if self.tab == HUMANOID:
                 self._humanoid.draw_list(preview.rig)
             else:
@@ -127,9 +120,14 @@ class PreviewPanel(Panel):
             if controls.play_button(clock.playing, "Play the clip"):
                 clock.toggle()
             imgui.same_line()
-            controls.leave_room(1)
+            controls.leave_room(2)
             form, seek = f"%.2f of {duration:.2f} s", partial(clock.seek, snap=False)
             controls.slider("##Time", clock.time, seek, (0, duration), form)
+        imgui.same_line(0, 3)
+        if widgets.tool(
+            icons.ICON_FA_THUMBTACK, "Keep a clip that travels in view", on=preview.in_place
+        ):
+            preview.in_place = not preview.in_place
         imgui.same_line(0, 3)
         if widgets.tool(icons.ICON_FA_BONE, "Show the skeleton", on=self.shows_skeleton):
             self.shows_skeleton = not self.shows_skeleton
@@ -179,6 +177,9 @@ class PreviewPanel(Panel):
     def _draw_model(self, preview: Preview) -> None:
         model, mapping = preview.rig.model, self.tab == HUMANOID
         pose = preview.rest if mapping else preview.pose()
+        if mapping != self._mapping:
+            self._mapping = mapping
+            self._view.frame()
         sight = self._view.draw("Model view", model, pose, dual_quaternion=preview.dual_quaternion)
         if mapping:
             self._humanoid.draw_over(preview.rig, sight, pose)
@@ -198,8 +199,6 @@ class PreviewPanel(Panel):
         clips = source.model.clips.names
         controls.pick("Clip", preview.source_clip, clips, partial(preview.take_from, source))
         controls.flag("Plant feet", preview.plant_feet, partial(setattr, preview, "plant_feet"))
-        controls.flag("In place", preview.in_place, partial(setattr, preview, "in_place"))
-        widgets.tooltip("Keep both in view, however far the clip travels. The saved clip travels.")
         if isinstance(clip := preview.retargeted(), str):
             widgets.label(clip, theme.RED, wrap=True)
             return
@@ -216,8 +215,10 @@ class PreviewPanel(Panel):
     def _draw_pair(self, preview: Preview, source: Rig) -> None:
         """The source stands on the left, scaled to the same height."""
         theirs, ours = source.model, preview.rig.model
-        scale, gap, floor = self._pair.get((theirs, ours), lambda: _arranged(theirs, ours))
         their_pose, our_pose = preview.pair()
+        scale, gap, floor = self._pair.get(
+            (theirs, ours), lambda: _arranged(extent(theirs, their_pose), extent(ours, our_pose))
+        )
         placed = [
             Placed(theirs, (-gap, floor, 0.0), scale=scale, pose=their_pose),
             Placed(ours, (gap, 0.0, 0.0), pose=our_pose, dual_quaternion=preview.dual_quaternion),
@@ -236,9 +237,8 @@ class PreviewPanel(Panel):
                     overlays.draw_label((x - imgui.calc_text_size(name).x / 2, y + 26), name)
 
 
-def _arranged(theirs: Model, ours: Model) -> tuple[float, float, float]:
+def _arranged(theirs: Floats, ours: Floats) -> tuple[float, float, float]:
     """The source's scale, how far each stands from the middle, and how far the source is raised."""
-    their_points, our_points = extent(theirs), extent(ours)
-    height = float(np.ptp(our_points[:, 1])) or 1.0
-    scale = height / (float(np.ptp(their_points[:, 1])) or height)
-    return scale, 0.45 * height, 0.0
+    height = float(np.ptp(ours[:, 1])) or 1.0
+    scale = height / (float(np.ptp(theirs, axis=0).max()) or height)
+    return scale, 0.4 * height, float(ours[:, 1].min() - theirs[:, 1].min() * scale)

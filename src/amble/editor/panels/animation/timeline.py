@@ -166,12 +166,8 @@ class TimelinePanel(Panel, Generic[_Sheet]):
         self.previewing |= before != (clock.time, clock.playing)
 
     def draw_mode(self) -> None:
-        for name, curves in (("Dope Sheet", False), ("Curves", True)):
-            lit = {"button": theme.SELECTED, "button_hovered": theme.SELECTED}
-            with widgets.colored(**lit if self.shows_curves == curves else {}):
-                if imgui.button(name):
-                    self.shows_curves = curves
-            imgui.same_line(0, 2)
+        modes = "Dope Sheet", "Curves"
+        self.shows_curves = controls.segments(modes, modes[self.shows_curves]) == modes[1]
 
     def draw_sheet(self, sheet: _Sheet) -> None:
         self._drawn, every = imgui.get_frame_count(), sheet.rows
