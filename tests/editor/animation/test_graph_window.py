@@ -163,3 +163,12 @@ def test_motion_matching_is_shown_and_kept(edit, tmp_path):
     d.choose("Add a clip", "Run")
     match.clips.append("Run")
     assert saved(d).layers[0].states[0].motion == match
+
+
+def test_a_refused_value_is_explained_and_the_editor_goes_on(d):
+    d.expect_errors = True
+    d.fill("value:speed", "1e38")
+    d.click("box:Wave")
+    d.fill("Name", "Move")
+    assert ["1e+30" in d.messages[-2], "taken" in d.messages[-1]] == [True, True]
+    assert d.sees("box:Wave") and not d.session.workspace.unsaved

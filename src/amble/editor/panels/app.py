@@ -71,12 +71,15 @@ class Editor:
                 yield
             except Exception:
                 imgui.internal.error_recovery_try_to_recover_state(state)
+                # Ending a disabled block inside a child window can leave everything transparent.
+                imgui.get_style().alpha = 1.0
                 raise
 
     def frame(self, pixels: tuple[int, int], density: float, seconds: float) -> None:
         """Take in the queued input, and lay out a frame for `screen` to paint."""
         self.screen.begin(pixels, density * self.preferences.zoom, seconds)
-        self._follow_gesture()
+        with self.guarded():
+            self._follow_gesture()
         with self.guarded():
             self.desk.tick(seconds)
         if self._focused.session is not self.session:
@@ -103,7 +106,7 @@ class Editor:
         self._presses += any(map(imgui.is_mouse_clicked, buttons))
         held = any(imgui.is_mouse_down(each) or imgui.is_mouse_released(each) for each in buttons)
         gesture = (self._presses,) if held else imgui.internal.get_active_id() or None
-        self.session.workspace.history.hold(gesture)
+        self.session.hold(gesture)
 
     def _update(self, seconds: float) -> None:
         session = self.session
