@@ -216,6 +216,26 @@ class Stage:
 FROZEN_CAPACITY: int
 
 def plans(machine: Machine, state: State) -> NDArray[np.uint32]: ...
+def choose_detail(
+    state: State,
+    planes: Sequence[Sequence[float]],
+    size: float,
+    shares: Sequence[float],
+    choices: Sequence[tuple[int, int]],
+) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """Levels and intervals, from the frustum's sides and the image's height in model sizes."""
+
+@final
+class Schedule:
+    """Which rows of one `Poses` are due, and at what level each was last posed."""
+
+    def __new__(cls, count: int, last_level: int) -> Self: ...
+    def due(
+        self, levels: NDArray[np.uint8], intervals: NDArray[np.uint8], cuts: NDArray[np.uint32]
+    ) -> list[NDArray[np.intp]]:
+        """Start a frame. The rows to pose in it, by level."""
+    def everyone(self) -> list[NDArray[np.intp]]:
+        """Every row, by the level at which it was last posed."""
 
 @final
 class State:

@@ -6,6 +6,7 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from amble import _native
 from amble.assets.lod import LAST_LEVEL
 from amble.errors import InvalidValueError
 from amble.runtime.population import Population
@@ -14,8 +15,7 @@ from amble.support.arrays import Floats, checked, number
 # Each time a character's share of the image's height falls below one of these, it goes one step on.
 # Halving the size and the rate together keeps a limb's lag at about the same number of pixels.
 _SHARES = (0.2, 0.1, 0.05, 0.025, 0.0125)
-_LEVELS = np.array([0, 1, 2, 3, 3, 3], np.uint8)
-_INTERVALS = np.array([1, 1, 2, 4, 8, 16], np.uint8)
+_LEVELS_AND_INTERVALS = ((0, 1), (1, 1), (2, 2), (3, 4), (3, 8), (3, 16))
 
 
 class _Camera(Protocol):
@@ -61,47 +61,16 @@ class Detail:
         lengths = np.linalg.norm(sides[:, :3], axis=1, keepdims=True)
         if not lengths.all():
             raise InvalidValueError("to_clip is no camera's matrix: it flattens the world")
-        rows = np.vstack([sides / lengths, w])
-        state = animator._state
-        measured = rows[:, :3] @ state["positions"].T
-        measured += rows[:, 3:]
-        sizes = animator._binding.model._size * abs(state["scales"])
-        # The margin is wide, for poses that reach out and for shadows that fall into view.
-        seen = measured[:4].min(0) > -1.5 * sizes
-        heights = sizes * (quality * math.hypot(*y[:3]) / 2)
-        steps = sum((heights < share * measured[4]).view(np.uint8) for share in _SHARES)
-        return cls(_LEVELS.take(steps), _INTERVALS.take(steps) * seen)
+        size, zoom = animator._binding.model._size, quality * math.hypot(*y[:3]) / 2
+        with np.errstate(all="ignore"):
+            planes = [*(sides / lengths).tolist(), (w / (size * zoom)).tolist()]
+        state = animator._state.native
+        return cls(*_native.choose_detail(state, planes, size, _SHARES, _LEVELS_AND_INTERVALS))
 
-
-class Schedule:
-    """Which rows of one `Poses` are due, and at what level each was last posed."""
-
-    def __init__(self, count: int) -> None:
-        self._turns = np.arange(count, dtype=np.uint32)
-        self._ages = np.zeros(count, np.uint32)
-        self._cuts: NDArray[np.uint32] | None = None
-        self._levels = np.zeros(count, np.uint8)
-
-    def due(self, detail: Detail, cuts: NDArray[np.uint32]) -> list[NDArray[np.intp]]:
-        """The rows to pose in this frame, by level."""
-        count, intervals = len(self._ages), detail.intervals
-        for what, values in (("levels", detail.levels), ("intervals", intervals)):
-            if values.shape not in ((), (count,)):
-                raise InvalidValueError(
-                    f"{what} must have shape () or ({count},), not {values.shape}"
-                )
-        self._turns += 1
-        self._ages += 1
-        # Rows take turns, so that the cost is even. One that comes into view does not wait for its.
-        due = (self._turns % np.maximum(intervals, 1) == 0) | (self._ages >= intervals)
-        due &= intervals > 0
-        due |= True if self._cuts is None else cuts != self._cuts
-        rows = np.flatnonzero(due)
-        self._cuts = cuts.copy()
-        self._ages[rows] = 0
-        self._levels[rows] = levels = np.broadcast_to(detail.levels, count)[rows]
-        return [rows[levels == level] for level in range(LAST_LEVEL + 1)]
-
-    def everyone(self) -> list[NDArray[np.intp]]:
-        """Every row, by the level at which it was last posed."""
-        return [np.flatnonzero(self._levels == level) for level in range(LAST_LEVEL + 1)]
+    def _columns(self, count: int) -> list[NDArray[np.uint8]]:
+        """The levels and the intervals, each (count,)."""
+        columns = []
+        for what, values in (("levels", self.levels), ("intervals", self.intervals)):
+            given = checked(values, what, (count,) if np.ndim(values) else (), np.uint8)
+            columns.append(given if given.ndim else np.full(count, given))
+        return columns

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from amble import _native
 from amble.assets import Pose
+from amble.assets.lod import LAST_LEVEL
 from amble.errors import UnknownNameError
 from amble.geometry import compose, normalize
 from amble.runtime.binding import Binding
-from amble.runtime.detail import Detail, Schedule
+from amble.runtime.detail import Detail
 from amble.runtime.state import State, as_bytes
 from amble.support.arrays import Floats
 from amble.support.memory import check_fits
@@ -66,7 +67,7 @@ class Poses:
         # Arrays that are read later come from this copy, whatever the animator has done since.
         self._state = State(state.row, state.count)
         self._placement: Mapping[str, Floats] = self._state.columns
-        self._schedule: Schedule | None = None
+        self._schedule: _native.Schedule | None = None
         self._staged: Staged | None = None
         self.palette = self._allocate("palette")
         self._arrays = {"palette": self.palette}
@@ -96,10 +97,14 @@ class Poses:
         if detail is None:
             due, self._schedule, self._placement = None, None, self._state.columns
         else:
-            self._schedule = self._schedule or Schedule(state.count)
-            due = self._schedule.due(detail, cuts[: state.count])
+            levels, intervals = detail._columns(state.count)
+            if self._schedule is None:
+                self._schedule = _native.Schedule(state.count, LAST_LEVEL)
+                self._placement = {name: np.empty_like(state[name]) for name in _PLACEMENT}
+            due = self._schedule.due(levels, intervals, cuts[: state.count])
             # A character that is not posed still moves through the world.
-            self._placement = {name: state[name].copy() for name in _PLACEMENT}
+            for name, column in self._placement.items():
+                np.copyto(column, state[name])
             if staged and self._staged:
                 staged.keep(self._staged, due)
         self._staged, stage = staged, staged.native if staged else None

@@ -3,6 +3,7 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::packed::{MAX_COMPONENTS, Numbers, Packed};
+use super::track::slerp_series;
 use super::{Channel, Group, Interpolation, Keys, STILL, Track};
 use crate::simd::{LANES, Lanes, Row, dot, each, lerp, level, load, normalize, prefetch, splat};
 use crate::transform::{Block, TRANSLATION, Transform, Transforms};
@@ -32,15 +33,6 @@ impl Room {
         self.found.resize(groups * MAX_COMPONENTS, Numbers::default());
         self.blocks.resize(groups, Block::default());
     }
-}
-
-/// The first terms of sin(t a) / sin(a) as a polynomial in cos(a) - 1.
-#[inline(always)]
-fn slerp_series(t: f32) -> [f32; 4] {
-    let first = t * (t * t - 1.0) * (1.0 / 3.0);
-    let second = first * (t * t - 4.0) * (1.0 / 10.0);
-    // The last term is a little too large on purpose, to stand in for those that are left out.
-    [t, first, second, second * (t * t - 9.0) * (1.12 / 21.0)]
 }
 
 #[inline(always)]

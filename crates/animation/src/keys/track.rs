@@ -4,6 +4,9 @@ use glam::{Quat, Vec4};
 
 use crate::transform::{ROTATION, SCALE, TRANSLATION};
 
+/// Rotations 28 degrees apart. Up to here the slerp series is as exact as float32.
+const NEAR_COSINE: f32 = 0.97;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Channel {
     Rotation,
@@ -156,11 +159,26 @@ impl<Time: Copy + PartialOrd + Into<f64>> Curve<'_, Time> {
     }
 }
 
+/// The first terms of sin(t a) / sin(a) as a polynomial in cos(a) - 1.
+#[inline(always)]
+pub fn slerp_series(t: f32) -> [f32; 4] {
+    let first = t * (t * t - 1.0) * (1.0 / 3.0);
+    let second = first * (t * t - 4.0) * (1.0 / 10.0);
+    // The last term is a little too large on purpose, to stand in for those that are left out.
+    [t, first, second, second * (t * t - 9.0) * (1.12 / 21.0)]
+}
+
 /// Linear interpolation; along the short arc for rotations.
+#[inline]
 pub fn between(channel: Channel, a: Vec4, b: Vec4, t: f32) -> Vec4 {
-    if channel == Channel::Rotation {
-        Quat::from_vec4(a).slerp(Quat::from_vec4(b), t).normalize().into()
-    } else {
-        a + (b - a) * t
+    if channel != Channel::Rotation {
+        return a + (b - a) * t;
     }
+    let cosine = a.dot(b);
+    if cosine.abs() < NEAR_COSINE {
+        return Quat::from_vec4(a).slerp(Quat::from_vec4(b), t).normalize().into();
+    }
+    let x = cosine.abs() - 1.0;
+    let weight = |[w, first, second, third]: [f32; 4]| ((x * third + second) * x + first) * x + w;
+    a * weight(slerp_series(1.0 - t)) + b * weight(slerp_series(t)).copysign(cosine)
 }

@@ -212,8 +212,10 @@ impl Machine {
         let by_level =
             by_level.iter().map(|rows| rows.as_slice()).collect::<Result<Vec<_>, _>>()?;
         detached(py, || {
-            let due = by_level.iter().copied().flatten().map(|&row| row as usize..row as usize + 1);
-            live.into_iter().for_each(|live| kept.copy_rows(live, due.clone()));
+            let runs = by_level.iter().flat_map(|rows| rows.chunk_by(|a, b| a + 1 == *b));
+            let due: Vec<_> =
+                runs.map(|run| run[0] as usize..run[0] as usize + run.len()).collect();
+            live.into_iter().for_each(|live| kept.copy_rows(live, due.iter().cloned()));
             for (level, rows) in levels.iter().zip(&by_level) {
                 self.pose(kept, level, rows.iter().map(|&row| row as usize), arrays, stage);
             }

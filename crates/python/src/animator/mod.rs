@@ -1,5 +1,6 @@
 //! The native half of `Animator`.
 
+mod detail;
 mod machine;
 mod outputs;
 mod plans;
@@ -12,6 +13,8 @@ use pyo3::prelude::*;
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("FROZEN_CAPACITY", amble_animation::machine::state::FROZEN_CAPACITY)?;
     module.add_function(wrap_pyfunction!(plans::plans, module)?)?;
+    module.add_function(wrap_pyfunction!(detail::choose_detail, module)?)?;
+    module.add_class::<detail::Schedule>()?;
     module.add_class::<machine::Machine>()?;
     module.add_class::<outputs::Outputs>()?;
     module.add_class::<solvers::Solver>()?;

@@ -75,11 +75,11 @@ impl<'a> Column<'a> {
             let reach =
                 anchors.map(|n| if n > 0 { 2 * n as u32 - 1 } else { 2 * n.unsigned_abs() });
             set(ANCHOR_WIDTH, width_of(reach.max().unwrap_or(0)).min(MAX_WIDTH));
-            for part in 0..2 {
+            for (part, field) in HEADER_WIDTHS.into_iter().enumerate().take(2) {
                 let widths = track.segments.iter().map(|(_, all)| all[component].widths[part]);
                 let least = widths.clone().min().unwrap_or(0);
                 column.least[lane][part] = least;
-                set(HEADER_WIDTHS[part], width_of(widths.max().unwrap_or(0) - least));
+                set(field, width_of(widths.max().unwrap_or(0) - least));
             }
             let steps = track.segments.iter().map(|(step, _)| *step);
             set(
