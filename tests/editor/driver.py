@@ -48,6 +48,7 @@ class Driver:
 
     def __init__(self, path, home, size=(1280, 800), density=1.0, expect_errors=False, **options):
         self.size, self.density, self.expect_errors = size, density, expect_errors
+        self.recording = True
         self.items, self._window, self._patches = [], "", ExitStack()
         for name in WIDGETS + TEXTS:
             self._patch(imgui, name, self._recording(getattr(imgui, name), name in TEXTS))
@@ -70,7 +71,7 @@ class Driver:
     def _recording(self, widget, is_text):
         def recorded(label, *arguments, **options):
             result = widget(label, *arguments, **options)
-            if imgui.is_item_visible():
+            if self.recording and imgui.is_item_visible():
                 corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
                 self.items.append((label, self._window, *corners, is_text))
             return result

@@ -33,7 +33,7 @@ def random_command(session, chance):
             moving.handles(session),
             chance.choice(["translation", "rotation", "scale"]),
         )
-        session.workspace.history.hold(object())
+        session.hold(object())
         for share in (0.5, 1):
             change = normalize([*point * share, 1]) if channel == "rotation" else point * share
             moving.carry_out(session, [each.moved(channel, change) for each in handles])
@@ -92,9 +92,9 @@ def test_undoing_gives_the_first_bytes_and_redoing_the_last(yard, tmp_path, seed
         command = random_command(session, chance)
         try:
             command()
+            session.hold(None)
         except AmbleError:
             assert len(history.done) != steps or contents() == before
-        history.hold(None)
         assert abs(len(history.done) - steps) <= 1
         if command in (session.undo, session.redo):
             assert contents() == states[len(history.done)]

@@ -91,6 +91,8 @@ class Desk:
         self._leave(lambda: setattr(self, "finished", True))
 
     def _leave(self, then: Action) -> None:
+        self.session.hold(None)
+
         def go() -> None:
             self._autosave.close()
             then()

@@ -1,7 +1,7 @@
 """All that is open in the editor: a project's documents, one scene, the selection and play mode."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from amble.editor.documents.playback import Playback
 from amble.editor.documents.scene.probe import Probe
 from amble.editor.documents.scene.survey import Bounds, Survey
 from amble.editor.documents.selection import Selection
-from amble.editor.documents.staging import Staging
+from amble.editor.documents.staging import Staging, Transforms
 from amble.editor.documents.workspace import Workspace
 from amble.errors import InvalidValueError, UnknownNameError
 from amble.formats import load
@@ -25,7 +25,6 @@ from amble.scene import Scene, World
 from amble.scene.document import Document as Contents
 from amble.scene.layout import Layout
 from amble.scene.project import Stamps, file_stamp
-from amble.scene.records import Vector
 from amble.support.arrays import Floats
 from amble.support.files import PathLike
 
@@ -59,10 +58,14 @@ class Session:
         """What Paste would add: actors of a scene as it was."""
         self.framings = 0
         """Rises each time that the Scene view is asked to take in the selection."""
+        self.held: Transforms = {}
+        """Where the drag that is under way has put actors."""
+        self._held_label = ""
+        self._gesture: Hashable | None = None
         self._disk = 0
         self._layout: Memo[Layout] = Memo()
         self._preview: Memo[World] = Memo()
-        self._staged: tuple[World | None, dict[str, dict[str, Vector]]] = None, {}
+        self._staged: tuple[World | None, Transforms] = None, {}
         self._loose: dict[str, Memo[Model]] = {}
         self.document = self._untitled()
         self.survey, self.probe = Survey(self), Probe()
@@ -134,6 +137,31 @@ class Session:
         yield scene
         self.workspace.change(label, {self.document: scene.document})
 
+    def transform(self, label: str, fields: Transforms) -> None:
+        """Set actors' positions, rotations or scales. While playing, only until Stop.
+
+        Building a large scene anew is slow, so a drag is merely shown until it ends.
+        """
+        if (world := self.playback.world) is not None:
+            for actor, own in fields.items():
+                world.update(actor, **own)
+            self.playback.nudges += 1
+        elif self._gesture is not None:
+            self._held_label, self.held = label, self.held | fields
+        else:
+            with self.editing(label) as scene:
+                for actor, own in fields.items():
+                    scene.update(actor, **own)
+
+    def hold(self, gesture: Hashable | None) -> None:
+        """Say which drag is under way, or None. All that it changes is one step."""
+        if gesture != self._gesture:
+            held, self.held, self._gesture = self.held, {}, None
+            if held:
+                self.transform(self._held_label, held)
+            self._gesture = gesture
+        self.workspace.history.hold(gesture)
+
     def undo(self) -> None:
         self._after_travel(self.workspace.undo())
 
@@ -199,6 +227,7 @@ class Session:
         """Put the resting scene's actors where `staging` says, and those that it let go back."""
         if self.playback.world or self.staging.world:
             return
+        self.staging.transforms |= self.held
         world, wanted = self.world, self.staging.transforms
         old = self._staged[1] if self._staged[0] is world else {}
         for name in (old.keys() | wanted.keys()) & self.layout.index.keys():

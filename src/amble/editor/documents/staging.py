@@ -10,6 +10,8 @@ from amble.scene.records import Vector
 from amble.support.arrays import Floats
 
 Channel: TypeAlias = Literal["translation", "rotation", "scale"]
+Transforms: TypeAlias = dict[str, dict[str, Vector]]
+"""By actor: any of "position", "rotation" and "scale", as an actor has them."""
 
 
 class Move(NamedTuple):
@@ -35,7 +37,6 @@ class Staging:
     """One of the shown world's cameras, to look through."""
     poses: dict[str, Pose] = field(default_factory=dict)
     """By actor. The view is drawn again whenever one is another object."""
-    transforms: dict[str, dict[str, Vector]] = field(default_factory=dict)
-    """By actor: any of "position", "rotation" and "scale", as an actor has them."""
+    transforms: Transforms = field(default_factory=dict)
     on_move: Callable[[Move], object] | None = None
     """Takes the gizmo's moves, which then leave the scene alone. Joints move only with this."""

@@ -34,11 +34,12 @@ def draw_lines(sight: Sight, segments: ArrayLike, color: Color, width: float = 1
     """World `segments` (K, 2, 3), over whatever is in front of them."""
     ends, camera = np.array(segments, np.float64).reshape(-1, 2, 3), sight.camera
     depths = (ends - camera.eye) @ camera.rotation[2] - camera.near
-    ends, depths = ends[depths.max(axis=1) > 0], depths[depths.max(axis=1) > 0]
-    rows, sides = np.nonzero(depths < 0)
-    behind, ahead = depths[rows, sides], depths[rows, 1 - sides]
-    share = (behind / (behind - ahead))[:, None]
-    ends[rows, sides] += share * (ends[rows, 1 - sides] - ends[rows, sides])
+    if (depths < 0).any():
+        ends, depths = ends[depths.max(axis=1) > 0], depths[depths.max(axis=1) > 0]
+        rows, sides = np.nonzero(depths < 0)
+        behind, ahead = depths[rows, sides], depths[rows, 1 - sides]
+        share = (behind / (behind - ahead))[:, None]
+        ends[rows, sides] += share * (ends[rows, 1 - sides] - ends[rows, sides])
     ink = theme.packed(color)
     with clipped(sight) as canvas:
         for start, end in sight.project(ends)[..., :2].tolist():

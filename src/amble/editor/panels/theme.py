@@ -1,5 +1,6 @@
 """The editor's colours, fonts and spacing. Sizes are in points, whatever the display's density."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -31,6 +32,7 @@ def faded(color: Color, opacity: float) -> Color:
     return color[0], color[1], color[2], opacity
 
 
+@lru_cache(maxsize=1024)
 def packed(color: Color, opacity: float = 1.0) -> int:
     """A colour as draw lists take it."""
     red, green, blue, alpha = (round(255 * each) for each in faded(color, color[3] * opacity))

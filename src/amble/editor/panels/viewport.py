@@ -47,15 +47,23 @@ class Sight:
     """The left button was pressed and let go here, without a drag."""
 
     @cached_property
+    def _lens(self) -> Floats:
+        """(4, 3) from a point less the eye to x, y and depth; x and y are yet to be divided."""
+        lens, ahead = self.camera.intrinsics(*self.size), self.camera.rotation
+        middle = lens[:2, 2] + self.origin + 0.5
+        return np.vstack([ahead.T * (lens[0, 0], lens[1, 1], 1), [*middle, 0]])
+
+    @cached_property
     def key(self) -> object:
         """Equal for as long as points project to the same places."""
-        lens = self.camera.clip_matrix(*self.size).tobytes()
-        return self.camera.eye.tobytes(), lens, self.origin, self.size
+        return self.camera.eye.tobytes(), self._lens.tobytes(), self.camera.orthographic, self.size
 
     def project(self, points: ArrayLike) -> Floats:
-        """(..., 3) x, y and depth, for world `points` (..., 3)."""
-        shift = np.array([self.origin[0] + 0.5, self.origin[1] + 0.5, 0])
-        return self.camera.project(points, *self.size) + shift
+        """(..., 3) x, y and depth, for world `points` (..., 3). Those behind the eye mean nothing."""
+        seen: Floats = (points - self.camera.eye) @ self._lens[:3]
+        if not self.camera.orthographic:
+            seen[..., :2] /= np.maximum(seen[..., 2:], 1e-12)
+        return seen + self._lens[3]
 
     def ray(self) -> tuple[Floats, Floats]:
         """The start and the direction of the ray under the pointer, in world space."""
@@ -164,26 +172,18 @@ class Viewport:
         """The world's axes, in the upper right corner. A click on one looks along it."""
         canvas, x, y = imgui.get_window_draw_list(), sight.corner[0] - 44, sight.origin[1] + 44
         canvas.add_circle_filled((x, y), 36, theme.packed(theme.WELL, 0.35))
-        tips = [
-            (sign * way, axis, sign)
-            for axis, way in enumerate(sight.camera.rotation.T)
-            for sign in (1, -1)
-        ]
-        for way, axis, sign in sorted(tips, key=lambda tip: -tip[0][2]):
-            tip, ink = (
-                (x + 26 * way[0], y + 26 * way[1]),
-                theme.packed(theme.AXES[axis], 1 if sign > 0 else 0.5),
-            )
+        rows = enumerate(sight.camera.rotation.T.tolist())
+        ends = [(sign * way[2], axis, sign, way) for axis, way in rows for sign in (1, -1)]
+        pressed = sight.hovered and imgui.is_mouse_clicked(_LEFT)
+        for _, axis, sign, (right, down, _) in sorted(ends, reverse=True):
+            tip, ink = (x + 26 * sign * right, y + 26 * sign * down), theme.packed(theme.AXES[axis])
             if sign > 0:
                 canvas.add_line((x, y), tip, ink, 2)
-            canvas.add_circle_filled(tip, 8 if sign > 0 else 5, ink)
-            if sign > 0:
+                canvas.add_circle_filled(tip, 8, ink)
                 canvas.add_text((tip[0] - 4, tip[1] - 8), theme.packed(theme.WELL), "XYZ"[axis])
-            if (
-                sight.hovered
-                and imgui.is_mouse_clicked(_LEFT)
-                and math.dist(tip, imgui.get_mouse_pos()) < 9
-            ):
+            else:
+                canvas.add_circle(tip, 5, ink, 0, 1.5)
+            if pressed and math.dist(tip, tuple(imgui.get_mouse_pos())) < 9:
                 self._button = None
                 self.orbit.yaw = (90.0 * sign, 0.0, 90.0 - 90 * sign)[axis]
                 self.orbit.pitch = 89.0 * sign * (axis == 1)

@@ -1,8 +1,10 @@
 """Turns the drag of a gizmo into new local transforms, for actors or for a joint."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from amble.editor.documents.scene.actors import tops
 from amble.editor.documents.session import Session
@@ -29,12 +31,12 @@ class Handle:
     even: bool = False
     """Whether it has to be scaled evenly."""
 
-    @property
+    @cached_property
     def position(self) -> Floats:
         """In the world."""
         return transform_points(self.parent, self.translation)
 
-    @property
+    @cached_property
     def orientation(self) -> Floats:
         """In the world."""
         return quat_multiply(decompose(self.parent)[1], self.rotation)
@@ -58,12 +60,11 @@ class Handle:
 def actor_handle(session: Session, name: str) -> Handle:
     """An actor as it is shown, which while playing is not as it is saved."""
     world = session.world
-    place, matrices = world.index(name), world.matrices
-    actor = world.actors[place]
-    known = actor.parent is not None and session.layout.parents[session.layout.index[name]] >= 0
-    parent = matrices[world.index(str(actor.parent))] if known else np.eye(4)
-    if session.playback.world or session.staging.world or name in session.staging.transforms:
-        local = decompose(np.linalg.pinv(parent) @ matrices[place])
+    place, above = world.index(name), session.layout.parents[session.layout.index[name]]
+    actor = replace(world.actors[place], **session.staging.transforms.get(name, {}))
+    parent = np.eye(4) if above < 0 else world.matrices[world.index(str(actor.parent))]
+    if session.playback.world or session.staging.world:
+        local = decompose(np.linalg.pinv(parent) @ world.matrices[place])
     else:
         local = np.array(actor.position), quaternions(actor.rotation), np.array(actor.scale)
     return Handle(name, None, parent, *local, even=actor.moves)
@@ -103,14 +104,8 @@ def fields_of(move: Move) -> dict[str, Vector]:
 
 
 def carry_out(session: Session, moves: list[Move]) -> None:
-    """Give moves to whoever records them, or else to the playing world, or else to the scene."""
+    """Give moves to whoever records them, or else make them."""
     if (record := session.staging.on_move) is not None:
         record(moves[-1])
-    elif (world := session.playback.world) is not None:
-        for move in moves:
-            world.update(move.actor, **fields_of(move))
-        session.playback.nudges += 1
     else:
-        with session.editing(_LABELS[moves[-1].channel]) as scene:
-            for move in moves:
-                scene.update(move.actor, **fields_of(move))
+        session.transform(_LABELS[moves[-1].channel], {m.actor: fields_of(m) for m in moves})

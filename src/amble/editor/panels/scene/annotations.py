@@ -1,26 +1,31 @@
 """What the Scene view draws over the picture: icons, the selection's boxes, and skeletons."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import product
+from operator import attrgetter
+from typing import Self
 
 import numpy as np
-from imgui_bundle import imgui
+from numpy.typing import ArrayLike
 
 from amble.assets import Skeleton
+from amble.editor.documents.memo import Memo
 from amble.editor.documents.scene import actors, picking
 from amble.editor.documents.session import Session
-from amble.editor.panels import overlays, theme, widgets
+from amble.editor.panels import overlays, theme
 from amble.editor.panels.scene import looks
 from amble.editor.panels.theme import Color
 from amble.editor.panels.viewport import Sight
 from amble.geometry import transform_points
-from amble.scene import Actor
+from amble.scene import Actor, World
 from amble.scene.geometry import box_corners
-from amble.scene.layout import Layout
-from amble.support.arrays import Floats, Ints
+from amble.scene.overrides import below, children_of
+from amble.support.arrays import Floats
 
 _EDGES = np.array([(i, i | bit) for i in range(8) for bit in (1, 2, 4) if not i & bit])
-_DRAWN = {"skinned_mesh", "static_mesh", "imported_model", "primitive", "brush", "prefab"}
+_drawn = attrgetter("skinned_mesh", "static_mesh", "imported_model", "primitive", "brush", "prefab")
 # Each of these is drawn from Python, so a large scene shows only the nearest.
 _MOST_ICONS, _MOST_BOXES, _MOST_SKELETONS = 80, 24, 6
 
@@ -30,70 +35,92 @@ def box_edges(corners: Floats) -> Floats:
     return corners[..., _EDGES, :].reshape(-1, 2, 3)
 
 
-@dataclass
-class Icons:
-    """The actors that have nothing else to be seen or clicked by."""
+def box_around(points: ArrayLike) -> Floats:
+    """(8, 3) the corners of the upright box that holds `points` (..., 3)."""
+    listed = np.reshape(points, (-1, 3))
+    return np.array(list(product(*zip(listed.min(axis=0), listed.max(axis=0), strict=True))))
 
-    actors: list[Actor]
-    looks: list[looks.Look]
 
-    @classmethod
-    def of(cls, layout: Layout) -> "Icons":
-        chains = (c for a in layout.actors if a.ik for c in (*a.ik.reaches, *a.ik.looks))
+class Roster:
+    """What is worked out once for a world: its icons, and who is below whom."""
+
+    def __init__(self, world: World) -> None:
+        listed = world.actors
+        self.index = {each.id: at for at, each in enumerate(listed)}
+        self._outlines: Memo[list[Floats]] = Memo()
+        self._children = children_of(listed)
+        chains = (chain for a in listed if a.ik for chain in (*a.ik.reaches, *a.ik.looks))
         targets = {name for each in chains for name in (each.target, getattr(each, "pole", None))}
-        parents, found = set(layout.parents.tolist()), cls([], [])
-        for place in np.flatnonzero(layout.shown).tolist():
-            actor = layout.actors[place]
-            own = actor.components.keys()
-            bare = own.isdisjoint(_DRAWN) and not ("/" in actor.id and actor.nav_obstacle)
-            if bare and (own or place not in parents):
-                found.actors.append(actor)
-                is_target = actor.id in targets
-                found.looks.append(looks.COMPONENTS["ik"] if is_target else looks.look_of(actor))
-        return found
+        hidden = self.below(each.id for each in listed if not each.visible or "#" in each.id)
+        self.marked = [each for each in listed if self._needs_icon(each) and each.id not in hidden]
+        """The actors that have nothing else to be seen or clicked by."""
+        self.looks = [
+            looks.COMPONENTS["ik"] if each.id in targets else looks.look_of(each)
+            for each in self.marked
+        ]
+        self.places = np.array([self.index[each.id] for each in self.marked], np.intp)
+        ends = (each.nav_link or each.nav_sample for each in self.marked)
+        self.anchors = np.reshape([each.start if each else (0, 0, 0) for each in ends], (-1, 3))
+
+    def _needs_icon(self, actor: Actor) -> bool:
+        if any(_drawn(actor)) or (actor.nav_obstacle and "/" in actor.id):
+            return False
+        return bool(actor.components) or actor.id not in self._children
+
+    def below(self, tops: Iterable[str]) -> set[str]:
+        return {name for top in tops for name in below(self._children, top)}
+
+    def boxes(self, world: World, tops: Iterable[str]) -> Floats:
+        """(K, 8, 3) around all that those actors, and those below them, draw."""
+        places = [self.index[each] for each in self.below(tops) if each in self.index]
+        return np.concatenate([np.empty((0, 8, 3)), *picking.boxes(world, places)])
+
+    def outline(self, world: World, tops: list[str], matrices: Floats) -> Floats:
+        """(K, 2, 3) the edges of their boxes, which are measured once and then ride along."""
+        groups = [[each] for each in tops] if len(tops) <= _MOST_BOXES else [tops]
+        frames = matrices[[self.index[group[-1]] for group in groups]]
+
+        def measure() -> list[Floats]:
+            found = (self.boxes(world, group) for group in groups)
+            found = (each if len(each) <= _MOST_BOXES else box_around(each) for each in found)
+            pairs = zip(np.linalg.pinv(frames), found, strict=True)
+            return [transform_points(inverse, box_edges(each)) for inverse, each in pairs]
+
+        local = self._outlines.get((tops,), measure)
+        return np.concatenate(list(map(transform_points, frames, local)))
 
 
 @dataclass
 class Annotations:
     """In world space, so that they last while the camera moves."""
 
-    icons: Icons
+    roster: Roster
     spots: Floats
     """(K, 3) where the icons are."""
     lines: list[tuple[Floats, Color]] = field(default_factory=list)
     skeletons: dict[str, tuple[Skeleton, Floats]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, session: Session, icons: Icons, *, skeletons: bool, near: Floats) -> "Annotations":
-        world, selection = session.world, session.selection
-        matrices, index = world.matrices, {a.id: at for at, a in enumerate(world.actors)}
-        kept = [at for at, each in enumerate(icons.actors) if each.id in index]
-        icons = Icons([icons.actors[at] for at in kept], [icons.looks[at] for at in kept])
-        spots = [_anchor(each, matrices[index[each.id]]) for each in icons.actors]
-        made = cls(icons, np.reshape(spots, (-1, 3)))
+    def of(cls, session: Session, roster: Roster, *, skeletons: bool, near: Floats) -> Self:
+        world, selection, index = session.world, session.selection, roster.index
+        matrices = world.matrices
+        made = cls(roster, transform_points(matrices[roster.places], roster.anchors))
         chosen = [each for each in selection.actors if each in index]
         if chosen and selection.joint is None:
-            made._add_boxes(selection_boxes(session))
+            made.lines.append((roster.outline(world, chosen, matrices), theme.ORANGE))
         for name in chosen[-_MOST_BOXES:]:
             made._add_shapes(world.actors[index[name]], matrices, index)
         named = [selection.actor] if selection.joint and selection.actor else []
         if skeletons:
-            places = np.concatenate(
-                [[], *(f.actors[f.shown] for f in world.present().figures)]
-            ).astype(int)
-            order: Ints = np.argsort(np.linalg.norm(matrices[places, :3, 3] - near, axis=1))
-            skinned = [each for each in chosen if world.actors[index[each]].skinned_mesh]
-            named += skinned or [world.actors[at].id for at in places[order[:_MOST_SKELETONS]]]
+            named += [each for each in chosen if world.actors[index[each]].skinned_mesh]
+        if skeletons and not named:
+            places = [at for each in world.present().figures for at in each.actors[each.shown]]
+            order = np.argsort(np.linalg.norm(matrices[places, :3, 3] - near, axis=1))
+            named = [world.actors[places[at]].id for at in order[:_MOST_SKELETONS]]
         for name in named[:_MOST_SKELETONS]:
             if (posed := session.posed(name)) is not None:
                 made.skeletons[name] = posed[0], transform_points(posed[2], posed[1].positions)
         return made
-
-    def _add_boxes(self, corners: Floats) -> None:
-        if len(corners) > _MOST_BOXES:
-            low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
-            corners = box_corners(np.eye(4), high - low) + (low + high) / 2
-        self.lines.append((box_edges(corners), theme.ORANGE))
 
     def _add_shapes(self, actor: Actor, matrices: Floats, index: dict[str, int]) -> None:
         matrix = matrices[index[actor.id]]
@@ -148,34 +175,22 @@ class Annotations:
         rows = np.flatnonzero(inside & (spots[:, 2] > 10 * sight.camera.near))
         rows = rows[np.argsort(-spots[rows, 2])][-_MOST_ICONS:]
         hovered = overlays.nearest_to_pointer(sight, spots[rows], 12)
+        plate, marked, styles = (
+            theme.packed(theme.WELL, 0.62),
+            self.roster.marked,
+            self.roster.looks,
+        )
+        under = None if hovered is None else marked[rows[hovered]]
         with overlays.clipped(sight) as canvas:
-            for at, (row, (x, y, _)) in enumerate(
-                zip(rows.tolist(), spots[rows].tolist(), strict=True)
-            ):
-                actor, (icon, color, _) = self.icons.actors[row], self.icons.looks[row]
-                canvas.add_circle_filled((x, y), 11, theme.packed(theme.WELL, 0.62))
-                if actor.id in selected or at == hovered:
+            for row, (x, y, _) in zip(rows.tolist(), spots[rows].tolist(), strict=True):
+                actor, (icon, color, _) = marked[row], styles[row]
+                canvas.add_circle_filled((x, y), 11, plate)
+                ink = theme.packed(theme.TEXT if color is theme.DIM else color)
+                canvas.add_text((x - theme.FONT_SIZE / 2, y - 8), ink, icon)
+                if actor is under or actor.id in selected:
                     canvas.add_circle((x, y), 11, theme.packed(theme.ORANGE), 0, 1.5)
                     overlays.draw_label((x + 18, y - 16), actors.title(actor))
-                ink = theme.packed(theme.TEXT if color is theme.DIM else color)
-                canvas.add_text((x - imgui.calc_text_size(icon).x / 2, y - 8), ink, icon)
-                widgets.mark(f"icon:{actors.title(actor)}", (x - 1, y - 1), (x + 1, y + 1))
-        return None if hovered is None else (self.icons.actors[rows[hovered]].id, None)
-
-
-def selection_boxes(session: Session) -> Floats:
-    """(K, 8, 3) around all that the selected actors, and those below them, draw."""
-    world, below = session.world, set(session.selection.actors)
-    # Parents need not come before their children, so this goes on until nothing is added.
-    while more := {a.id for a in world.actors if a.parent in below} - below:
-        below |= more
-    places = [at for at, each in enumerate(world.actors) if each.id in below]
-    return np.concatenate([np.empty((0, 8, 3)), *picking.boxes(world, places)])
-
-
-def _anchor(actor: Actor, matrix: Floats) -> Floats:
-    marked = actor.nav_link or actor.nav_sample
-    return matrix[:3, 3] if marked is None else transform_points(matrix, marked.start)
+        return under and (under.id, None)
 
 
 def _ring(radius: float, sides: int = 32) -> Floats:

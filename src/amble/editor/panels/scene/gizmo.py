@@ -77,7 +77,7 @@ def _grips(sight: Sight, channel: Channel, origin: Floats, axes: Floats) -> list
         grips.append(_Grip(shape, axis, way, sight.project(origin + arm * at)[:, :2]))
 
     for axis, way in enumerate(axes):
-        facing, others = abs(way @ back), np.delete(axes, axis, axis=0)
+        facing, others = abs(way @ back), axes[[axis - 1, axis - 2]]
         if channel == "rotation":
             # Only the near half of a ring shows, unless it faces the camera.
             near = perpendicular(way) if facing > 0.95 else normalize(back - way * (way @ back))
@@ -181,11 +181,15 @@ class Gizmo:
             moving.carry_out(session, [each.moved(channel, change) for each in drag.handles])
 
 
+def _middle(points: list[list[float]]) -> list[float]:
+    return [sum(each) / len(points) for each in zip(*points, strict=True)]
+
+
 def _draw_grip(grip: _Grip, channel: Channel, *, lit: bool) -> None:
     canvas, points = imgui.get_window_draw_list(), grip.outline.tolist()
     color = theme.YELLOW if lit else (*theme.AXES, theme.TEXT)[grip.axis]
     ink, edge = theme.packed(color), theme.packed(theme.WELL, 0.45)
-    x, y = points[len(points) // 3] if grip.shape == "ring" else grip.outline.mean(axis=0).tolist()
+    x, y = points[len(points) // 3] if grip.shape == "ring" else _middle(points)
     if grip.shape == "plane":
         canvas.add_quad_filled(*points, theme.packed(color, 0.4))
         canvas.add_quad(*points, ink, 1.2)
@@ -196,11 +200,10 @@ def _draw_grip(grip: _Grip, channel: Channel, *, lit: bool) -> None:
         for paint, width in ((edge, 5.0), (ink, 2.6)):
             canvas.add_polyline(points, paint, thickness=width, flags=0)
     if grip.shape == "arm":
-        tip, way = grip.outline[1], normalize(grip.outline[1] - grip.outline[0])
-        side = way[::-1] * (5.5, -5.5)
-        if channel == "scale":
-            canvas.add_rect_filled((tip - 5).tolist(), (tip + 5).tolist(), ink, 1.5)
-        else:
-            corners = np.array([tip + 7 * way, tip - 9 * way + side, tip - 9 * way - side])
-            canvas.add_triangle_filled(*corners.tolist(), ink)
+        base, tip = (complex(*each) for each in points)
+        way = (tip - base) / (abs(tip - base) or 1)
+        square = [tip + 5 * corner for corner in (-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j)]
+        arrow = [tip + way * corner for corner in (7, -9 + 5.5j, -9 - 5.5j)]
+        head = square if channel == "scale" else arrow
+        canvas.add_convex_poly_filled([(each.real, each.imag) for each in head], ink)
     widgets.mark(f"{grip.shape} {'XYZC'[grip.axis]}", (x - 1, y - 1), (x + 1, y + 1))

@@ -153,15 +153,16 @@ class Inspector(Panel):
             }
             actor = replace(actor, **live)
 
+        actor = replace(actor, **session.held.get(actor.id, {}))
+
         def change(path: str, value: float) -> None:
-            field = path.partition(".")[0]
-            even = field == "scale" and actor.moves
-            path, new = (field, (value,) * 3) if even else (path, value)
-            if world is None:
-                form.change(path, new)
-            else:
-                world.update(actor.id, **{field: getattr(with_property(actor, path, new), field)})
-                session.playback.nudges += 1
+            field, moved = path.partition(".")[0], {}
+            for name in session.selection.actors if world is None else [actor.id]:
+                own = actor if name == actor.id else session.layout[name]
+                even = field == "scale" and own.moves
+                new = getattr(with_property(own, path, value), field)
+                moved[name] = {field: (value, value, value) if even else new}
+            session.transform(f"Set {field}", moved)
 
         Form(change, marked=form.marked, revert=form.revert).record(actor, only=TRANSFORM)
 

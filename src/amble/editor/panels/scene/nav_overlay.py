@@ -1,17 +1,14 @@
 """Navigation, as the Scene view shows it."""
 
-import numpy as np
-
 from amble.editor.documents.memo import Memo
 from amble.editor.documents.session import Session
 from amble.editor.panels import overlays, theme
-from amble.editor.panels.scene.annotations import box_edges
+from amble.editor.panels.scene.annotations import box_around, box_edges
 from amble.editor.panels.scene.navigation import status
 from amble.editor.panels.viewport import Sight
 from amble.navigation import NavMesh
 from amble.render.gather import Subject
 from amble.render.navigation import link_subjects, route_subjects, surface_subjects
-from amble.scene.geometry import box_corners
 
 
 class NavOverlay:
@@ -39,13 +36,13 @@ class NavOverlay:
             text, color = status(session, bounds)
             overlays.draw_label((left + 12, top + 18), f"Navigation: {text}", color)
             if bounds.region is not None:
-                low, high = np.array(bounds.region)
-                corners = box_corners(np.eye(4), high - low) + (low + high) / 2
-                overlays.draw_lines(sight, box_edges(corners), theme.YELLOW, 2)
+                overlays.draw_lines(sight, box_edges(box_around(bounds.region)), theme.YELLOW, 2)
         if probe.armed:
             text = "Click the goal" if len(probe.ends) == 1 else "Click the start of a path"
             overlays.draw_label((left + 12, top + sight.size[1] - 18), text)
-        spots = sight.project(np.reshape(probe.ends, (-1, 3))).tolist()
+        if not probe.ends:
+            return
+        spots = sight.project(probe.ends).tolist()
         with overlays.clipped(sight) as canvas:
             for name, (x, y, depth) in zip(("Start", "Goal"), spots, strict=False):
                 if depth > 0:

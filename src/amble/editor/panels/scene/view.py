@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -19,7 +19,7 @@ from amble.editor.documents.staging import Channel
 from amble.editor.panels import overlays, widgets
 from amble.editor.panels.panel import Command, Panel, Verb
 from amble.editor.panels.scene import actor_menu
-from amble.editor.panels.scene.annotations import Annotations, Icons, selection_boxes
+from amble.editor.panels.scene.annotations import Annotations, Roster
 from amble.editor.panels.scene.gizmo import Gizmo
 from amble.editor.panels.scene.nav_overlay import NavOverlay
 from amble.editor.panels.screen import Screen
@@ -57,7 +57,7 @@ class SceneView(Panel):
         self.sight: Sight | None = None
         """As it was last drawn."""
         self._navigation = NavOverlay(session)
-        self._icons: Memo[Icons] = Memo()
+        self._rosters: Memo[Roster] = Memo()
         self._annotations: Memo[Annotations] = Memo()
         self._handles: Memo[list[Handle]] = Memo()
         self._document: object = None
@@ -140,7 +140,13 @@ class SceneView(Panel):
             hit = self._pick(sight)
             placing.drop(session, asset, self._point(sight, hit), hit and hit.actor)
             return
-        picked = state, selection.actors, selection.joint, astuple(shown), staging.on_move is None
+        picked = (
+            state,
+            selection.actors,
+            selection.joint,
+            (*vars(shown).values(), session.playback.running),
+            staging.on_move is None,
+        )
         under = self._annotations.get(picked, self._annotate).draw(
             session, sight, icons=shown.icons, names=shown.joint_names
         )
@@ -156,11 +162,14 @@ class SceneView(Panel):
         if sight.clicked:
             self._click(sight, under)
 
+    @property
+    def _roster(self) -> Roster:
+        world = self.session.world
+        return self._rosters.get((world,), lambda: Roster(world))
+
     def _annotate(self) -> Annotations:
-        session, shown, layout = self.session, self.shown, self.session.layout
-        marked = self._icons.get((layout,), lambda: Icons.of(layout))
-        bones = shown.skeletons or shown.joint_names
-        return Annotations.of(session, marked, skeletons=bones, near=self.viewport.orbit.target)
+        bones, near = self.shown.skeletons or self.shown.joint_names, self.viewport.orbit.target
+        return Annotations.of(self.session, self._roster, skeletons=bones, near=near)
 
     def _subjects(self) -> Iterator[Subject]:
         world, posed = self.session.world, self.session.staging.poses
@@ -192,7 +201,7 @@ class SceneView(Panel):
         elif fresh or actor is None:
             corners = [each.reshape(-1, 3) for each in picking.boxes(world)]
             self.viewport.frame(np.concatenate(corners) if corners else [(-3, 0, -3), (3, 2, 3)])
-        elif len(corners := list(selection_boxes(session))):
+        elif len(corners := list(self._roster.boxes(world, session.selection.actors))):
             self.viewport.frame(corners)
         else:
             self.viewport.frame(world.matrices[world.index(actor), :3, 3] + [[-1], [1]])
