@@ -183,3 +183,17 @@ def test_hips_travel_under_a_root_that_stays_behind():
 def test_collapsed_positions_give_a_finite_clip():
     clip = amble.Clip.from_positions(smpl_skeleton(), np.zeros((3, 24, 3)))
     assert degrees_apart(clip.sample().rotations, [0, 0, 0, 1]).max() < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("up", "forward", "front"),
+    [("y", "-z", (0, 0, -1)), ("y", "x", (1, 0, 0)), ("z", "-x", (-1, 0, 0))],
+)
+def test_forward_turns_a_file_to_face_z(tmp_path, up, forward, front):
+    rig = amble.Skeleton(["root", "nose"], [-1, 0], [(0, 0, 0), front])
+    walk = amble.Clip.from_arrays(rig, "walk", 1, translations=np.outer([0, 2], front))
+    amble.save(amble.Model(rig, [walk]), tmp_path / "a.glb")
+    model = amble.load(tmp_path / "a.glb", up=up, forward=forward)
+    np.testing.assert_allclose(model.pose("walk", 1).positions, [(0, 0, 2), (0, 0, 3)], atol=1e-6)
+    with pytest.raises(amble.AmbleError, match="forward must be one of"):
+        amble.load(tmp_path / "a.glb", forward="y")

@@ -14,7 +14,8 @@ import amble
 from amble.cli.steering import Keyboard
 from amble.render import Renderer
 from tests import corpus
-from tests.render.conftest import gpu  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("gpu")
 from tests.rigs import chain, slide
 
 SMALL = ("--size", "64x48")
@@ -159,6 +160,34 @@ def test_the_demo_shows_people_on_the_move(run, frames):
     people = frames[1].ids >= 0
     assert len(np.unique(frames[1].ids[people])) > 10
     assert np.abs(frames[1].motion[people]).mean() > 0.1
+    assert all(f"\n{stage} " in printed for stage in ("Level", "Bake", "Crowd", "Pose", "Draw"))
+
+
+def test_the_demo_has_people_on_both_storeys_the_stairs_and_the_jump():
+    from amble.cli import demo
+
+    level = demo.square.square()
+    people = demo.People(demo._bake_square(level), level, demo.townspeople(), 36)
+    heights, jumped, turned = [], False, 0.0
+    for _ in range(40):
+        people.step(0.2)
+        heights.append(people.crowd.positions[:, 1])
+        jumped |= any("Jump" in each.status().state for each in people.animators)
+    for animator in people.animators:
+        neck = animator.evaluate().local_rotations[:, animator.model.skeleton.index("neck")]
+        turned = max(turned, amble.geometry.quat_angle(neck).max())
+    assert np.histogram(heights, [-0.1, 0.1, 2.8, 3.0])[0].min() > 50
+    assert jumped and turned > 15
+
+
+@pytest.mark.parametrize(
+    ("model", "remark"), [("cryptovoxels.vrm", "retargeted"), ("fox.glb", "not humanoid")]
+)
+def test_the_demo_takes_a_users_files(run, frames, model, remark):
+    files = "--model", corpus.path(f"models/{model}"), "--level", corpus.path("levels/bridge.obj")
+    status, printed = run("demo", *files, "--count", 5, "--size", "320x180", "-o", "a.png")
+    assert status == 0 and remark in printed
+    assert len(np.unique(frames[0].ids)) > 3
 
 
 @pytest.fixture
@@ -171,7 +200,7 @@ def display():
         server.terminate()
 
 
-def test_a_window_takes_keys_and_the_mouse(run, display, gpu):  # noqa: F811
+def test_a_window_takes_keys_and_the_mouse(run, display, gpu):
     if gpu.backend == "OpenGL":
         corpus.unavailable("a window needs a Vulkan driver")
     from PIL import ImageGrab

@@ -89,8 +89,8 @@ folder = Path("out", "fuzz", name)
 seeds, load = TARGETS[name](Path(tempfile.mkdtemp(dir=folder)))
 if Path(amount).is_file():
     sys.exit(load(Path(amount).read_bytes()))
+load(seeds[0])
 for place, seed in enumerate(seeds):
-    load(seed)
     (folder / "inputs" / f"seed-{place}").write_bytes(seed)
 options = [f"-max_len={2 * max(2048, *map(len, seeds))}", f"-artifact_prefix={folder}/"]
 campaign = Campaign(seeds, load, folder, float(amount))

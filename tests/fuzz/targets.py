@@ -10,11 +10,14 @@ from pathlib import Path
 import numpy as np
 
 import amble
+from amble import navigation, runtime
 from amble.assets.cooked import container
 from amble.motion import Keyframes
+from amble.navigation import PathSample, artifact
 from tests import corpus
 from tests.formats import test_bvh, test_fbx, test_obj
 from tests.formats.showcase import showcase
+from tests.navigation import levels
 from tests.rigs import slide
 from tests.runtime import random_runs
 
@@ -37,7 +40,7 @@ def _written(path, data):
 def _run(animator):
     for dt in (0.0, 0.4):
         list(animator.step(dt))
-    animator.evaluate().positions.sum()
+    assert len(animator.evaluate().positions) == animator.count
 
 
 def _use(model):
@@ -102,10 +105,8 @@ def fbx(folder):
 
 @target
 def csv(folder):
-    from amble.runtime.faces.take import FaceTake
-
     def load(data):
-        take = FaceTake.load(_written(folder / "a.csv", data))
+        take = amble.FaceTake.load(_written(folder / "a.csv", data))
         take.at([0, take.duration / 2])
         take.clip(model, {"jawOpen": "smile"})
 
@@ -162,3 +163,118 @@ def keyframes(_):
             curve([0.0, 0.3])
 
     return [(FIXTURES / "keyframes_v1.json").read_bytes()], load
+
+
+def _restorer(envelope, thing, run):
+    """Seeds and a function for whatever has snapshots. One that is refused must change nothing."""
+
+    def load(data):
+        thing.restore(start)
+        try:
+            thing.restore(envelope.seal(data[1:]))
+        except amble.AmbleError:
+            assert thing.snapshot() == start
+            raise
+        run()
+
+    start = thing.snapshot()
+    return [b"\0" + envelope.open(start)], load
+
+
+@target
+def animator_snapshot(_):
+    animator = random_runs.random_animator(3, 3)
+    for modifier in (amble.Jiggle(["j9"]), amble.LookAt("j4", (0, 0, 1))):
+        animator.add(modifier)
+    for tick in range(20):
+        random_runs.play_tick(animator, tick)
+        animator.crossfade("ab"[tick % 2], 5.0, where=0)
+    seeds, load = _restorer(runtime.snapshot.ENVELOPE, animator, lambda: _run(animator))
+    return [*seeds, b"\0" + runtime.snapshot.ENVELOPE.open(animator.snapshot([2, 0]))], load
+
+
+def _two_floors():
+    links = [amble.Link((5, 0, 3), (9, 1, 3), tag="jump")]
+    floors = levels.floor(0, 0, 7, 9), levels.floor(8, 0, 14, 9, 1.0, 2.0), levels.box(2, 5, 3, 6)
+    sample = PathSample("over", (1, 0, 1), (12, 1.5, 5))
+    return levels.bake(*floors, agent=amble.AgentProfile(), links=links, samples=[sample])
+
+
+def _walkers(mesh, count):
+    crowd = amble.Crowd(mesh)
+    crowd.spawn(mesh.random_points(count, 1))
+    crowd.go_to(mesh.random_points(count, 2))
+    for _ in range(20):
+        crowd.step(0.1)
+    return crowd
+
+
+@target
+def crowd_snapshot(_):
+    def run():
+        for _ in range(5):
+            crowd.step(0.2)
+        assert np.isfinite(crowd.positions).all()
+
+    crowd = _walkers(_two_floors(), 5)
+    return _restorer(navigation.snapshot.ENVELOPE, crowd, run)
+
+
+@target
+def navmesh(_):
+    def load(data):
+        text, _, binary = data.partition(b"\0")
+        payload = struct.pack("<Q", len(text)) + binary[:40] + text + binary[40:]
+        mesh = amble.NavMesh.from_bytes(artifact.ENVELOPE.seal(payload))
+        points = np.concatenate([mesh.random_points(6), places])
+        list(mesh.paths(points, points[::-1]))
+        mesh.can_walk(points, points[::-1])
+        mesh.height(mesh.nearest(places[:1]))
+        _walkers(mesh, 2)
+
+    whole = _two_floors()
+    places, payload = whole.random_points(4), bytes(artifact.ENVELOPE.open(whole.to_bytes()))
+    end = 48 + struct.unpack_from("<Q", payload)[0]
+    return [payload[48:end] + b"\0" + payload[8:48] + payload[end:]], load
+
+
+def _starter(folder):
+    return amble.scene.new_project(folder / "project").root
+
+
+@target
+def scene(folder):
+    def load(data):
+        opened = amble.Scene.load(_written(root / "main.scene.json", data), project)
+        opened.validate()
+        opened.to_json()
+        world = amble.World.preview(opened)
+        world.step()
+        world.present()
+
+    root = _starter(folder)
+    project = amble.Project(root)
+    return [
+        (root / "main.scene.json").read_bytes(),
+        *(each.read_bytes() for each in FIXTURES.glob("scene-v*.json")),
+    ], load
+
+
+@target
+def sequence(folder):
+    def load(data):
+        player = amble.Sequencer(stage, amble.scene.Sequence.from_json(data))
+        player.seek(0.05)
+        player.world.present()
+
+    root = _starter(folder)
+    stage = amble.Scene.load(root / "main.scene.json")
+    return [(root / "intro.sequence.json").read_bytes()], load
+
+
+@target
+def world_snapshot(folder):
+    world = amble.World(_starter(folder) / "main.scene.json")
+    world.update("sapling", position=(1, 0, 1))
+    world.step(0.1)
+    return _restorer(amble.scene.snapshot.ENVELOPE, world, lambda: (world.step(), world.present()))

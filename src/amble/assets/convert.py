@@ -12,9 +12,11 @@ from amble.assets.skeleton import Skeleton
 from amble.assets.units import Units
 
 
-def convert_model(model: Model, *, scale: float | None = None, up: str | None = None) -> Model:
-    """`model` with every length multiplied by `scale`, and its axis `up` turned onto +Y."""
-    units = Units(scale, up)
+def convert_model(
+    model: Model, *, scale: float | None = None, up: str | None = None, forward: str | None = None
+) -> Model:
+    """`model` scaled, with its axis `up` turned onto +Y, and then `forward` onto +Z."""
+    units = Units(scale, up, forward)
     if not units.changes:
         return model
     old = model.skeleton
@@ -29,6 +31,7 @@ def convert_model(model: Model, *, scale: float | None = None, up: str | None = 
         tips=old.tips,
         scale=scale,
         up=up,
+        forward=forward,
     )
 
     def length(value: float | None) -> float | None:

@@ -70,7 +70,8 @@ class Skeleton:
 
     The given order is kept when parents come first. Otherwise the joints are sorted, and arrays
     that you pass later follow `names`. `scale` multiplies every length, and `up` names the axis
-    ("z", "-y"...) that is turned onto +Y.
+    ("z", "-y"...) that is turned onto +Y. `forward` is the way that it then faces, which is turned
+    onto +Z.
     """
 
     names: tuple[str, ...]
@@ -98,6 +99,7 @@ class Skeleton:
         lod: ArrayLike | None = None,
         scale: float | None = None,
         up: str | None = None,
+        forward: str | None = None,
     ) -> None:
         given = _checked_names(names)
         count = len(given)
@@ -120,7 +122,7 @@ class Skeleton:
         self.rotations = self._unit(column(rotations, "rotations", IDENTITY))
         self.scales = column(scales, "scales", (1.0, 1.0, 1.0))
         self.tips = column(tips, "tips", (0.0, 0.0, 0.0))
-        if (units := Units(scale, up)).changes:
+        if (units := Units(scale, up, forward)).changes:
             rest = units.rest(self.translations, self.rotations, self.parents < 0)
             self.translations, self.rotations = map(read_only, rest)
             self.tips = read_only(self.tips * units.scale)

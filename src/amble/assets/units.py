@@ -1,4 +1,7 @@
-"""What `scale=` and `up=` mean."""
+"""What `scale=`, `up=` and `forward=` mean."""
+
+from collections.abc import Mapping
+from typing import TypeVar
 
 import numpy as np
 
@@ -7,25 +10,28 @@ from amble.errors import InvalidValueError
 from amble.geometry import quat_from_axis_angle, quat_multiply, quat_rotate
 from amble.support.arrays import Bools, Floats, Ints, number
 
+_Value = TypeVar("_Value")
+
 # The axis and the degrees of the turn that brings each up axis onto +Y.
 _TURNS = {"y": (0, 0), "-y": (2, 180), "z": (0, -90), "-z": (0, 90), "x": (2, 90), "-x": (2, -90)}
+# The degrees about Y that then bring each facing onto +Z.
+_HEADINGS = {"z": 0, "-z": 180, "x": -90, "-x": 90}
 
 
 class Units:
-    """A change of units and of up axis.
+    """A change of units and of axes.
 
     Every length is multiplied by `scale`. The turn goes into the roots alone, so that each joint
     keeps its own axes, and rotations that were made for the rig still suit it.
     """
 
-    def __init__(self, scale: float | None, up: str | None) -> None:
+    def __init__(self, scale: float | None, up: str | None, forward: str | None = None) -> None:
         self.scale = 1.0 if scale is None else number(scale, "scale", minimum=0, above=True)
-        name = "y" if up is None else str(up).lower().removeprefix("+")
-        if name not in _TURNS:
-            raise InvalidValueError(f"up must be one of {', '.join(_TURNS)}, not {up!r:.60}")
-        axis, degrees = _TURNS[name]
-        self.turn = quat_from_axis_angle(np.eye(3)[axis], degrees)
-        self.turns = name != "y"
+        axis, degrees = _named(up, "y", "up", _TURNS)
+        heading = _named(forward, "z", "forward", _HEADINGS)
+        upright = quat_from_axis_angle(np.eye(3)[axis], degrees)
+        self.turn = quat_multiply(quat_from_axis_angle((0, 1, 0), heading), upright)
+        self.turns = bool(degrees or heading)
         self.changes = self.turns or self.scale != 1
 
     def points(self, points: Floats) -> Floats:
@@ -56,3 +62,10 @@ class Units:
         if track.channel == "rotation" and root:
             return quat_multiply(self.turn, track.values)
         return track.values
+
+
+def _named(axis: str | None, default: str, what: str, table: Mapping[str, _Value]) -> _Value:
+    name = default if axis is None else str(axis).lower().removeprefix("+")
+    if name not in table:
+        raise InvalidValueError(f"{what} must be one of {', '.join(table)}, not {axis!r:.60}")
+    return table[name]

@@ -40,17 +40,19 @@ def load(
     *,
     scale: float | None = None,
     up: str | None = None,
+    forward: str | None = None,
     scene: str | int | None = None,
     root: PathLike | None = None,
 ) -> Model:
     """Read a .glb, .gltf, .vrm, .fbx, .bvh, .obj or cooked .amble file.
 
     `scale` multiplies every length, and `up` names the file's up axis ("z", "-y"...), which is
-    turned onto +Y. `scene` picks a glTF scene by name or place. A model may refer only to files
-    in or below its own folder, or the folder `root`.
+    turned onto +Y. `forward` is the way that it then faces ("-z" for VRM 0.x), which is turned onto
+    +Z. `scene` picks a glTF scene by name or place. A model may refer only to files in or below
+    its own folder, or the folder `root`.
     """
     source = Source(as_path(path), scene, None if root is None else as_path(root))
-    return convert_model(read_source(source), scale=scale, up=up)
+    return convert_model(read_source(source), scale=scale, up=up, forward=forward)
 
 
 def read_source(source: Source) -> Model:

@@ -44,7 +44,7 @@ def measure_gait(model: Model, clip: Clip) -> Gait:
     travels = np.linalg.norm(travel) > _LEAST_STRIDE * size
     speed = travel[2] / clip.duration if travels else treadmill(feet, times[1])[0][1]
     if speed <= 0 or (travels and abs(travel[0]) > travel[2]):
-        raise _no_gait(clip, "it does not walk towards +Z")
+        raise _no_gait(clip, "it does not walk towards +Z (load takes forward= to turn a model)")
     return Gait(float(speed), _mid_stances(feet, times))
 
 

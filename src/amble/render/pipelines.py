@@ -6,10 +6,11 @@ from typing import Any, Literal, TypeAlias
 
 import wgpu
 
+from amble.assets.pieces import textures_of
 from amble.render.device import Gpu
 from amble.render.geometry import Geometries
 from amble.render.materials import Materials
-from amble.render.packing import Finish, textures_of
+from amble.render.packing import Finish
 from amble.render.skinning import SkinPass
 
 Stage: TypeAlias = Literal["shadow", "labels", "color"]

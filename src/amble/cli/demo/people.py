@@ -1,0 +1,88 @@
+"""The demo's crowd: people who go from place to place, and look at those they pass."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from amble.assets import Model
+from amble.cli.demo.cast import Role
+from amble.geometry import normalize, quat_rotate
+from amble.navigation import AgentStatus, Crowd, NavMesh
+from amble.runtime import Animator, FootPlacement, LookAt, TriangleMesh
+from amble.support.arrays import Floats
+
+_TICK, _RUNNERS, _ROOM_EACH = 1 / 30, 0.22, 11.0
+_BUSY = (AgentStatus.PLANNING, AgentStatus.WALKING, AgentStatus.CROSSING)
+# Each person watches one of this many others, so that the cost does not grow with the square.
+_ACQUAINTANCES = 40
+_HEAD = np.array([0, 1.55, 0])
+_SKY = np.array([(0, 1, 0), (1, 1, 0), (-1, 1, 0), (0, 1, 1), (0, 1, -1)], np.float64)
+
+
+class People:
+    haunts: Floats
+    """(K, 3) the places that they go to. In a large level those lie close together."""
+
+    def __init__(self, mesh: NavMesh, level: Model, cast: Sequence[Role], count: int) -> None:
+        self._random = random = np.random.default_rng(4)
+        self._ground = ground = TriangleMesh(level)
+        self.haunts = _haunts(mesh, ground, count)
+        self.animators, self._gazes = list[Animator](), []
+        shares = (len(rows) for rows in np.array_split(np.arange(count), min(count, len(cast))))
+        for role, share in zip(cast, shares, strict=False):
+            animator = Animator(role.model, role.controller, share)
+            animator.scales = role.scale * random.uniform(0.9, 1.06, share)
+            animator.seek(random.random(share))
+            self.animators.append(animator)
+            if role.humanoid:
+                animator.add(FootPlacement(ground, smoothing=0.06))
+                chain = [role.bones[bone] for bone in ("neck", "head") if bone in role.bones]
+                gaze = animator.add(LookAt(role.bones["head"], chain=chain, max_angle=65))
+                self._gazes.append((animator, gaze))
+        runs = random.random(count) < _RUNNERS
+        speeds = np.where(runs, random.uniform(3.0, 3.8, count), random.uniform(1.1, 1.5, count))
+        self.crowd = Crowd(mesh, self.animators, max_speed=speeds)
+        self.crowd.place(random.choice(self.haunts, count, replace=False))
+        self._glances = np.zeros((count, 3))
+
+    def step(self, seconds: float) -> None:
+        ticks = math.ceil(seconds / _TICK - 1e-6)
+        for _ in range(ticks):
+            if (idle := ~np.isin(self.crowd.status, _BUSY)).any():
+                self.crowd.go_to(self._random.choice(self.haunts, idle.sum()), where=idle)
+            self._look_around(seconds / ticks)
+            self.crowd.step(seconds / ticks)
+
+    def seen_from(self, eye: Floats) -> int:
+        """How many have their heads in plain view."""
+        sights = eye - (heads := self.crowd.positions + _HEAD)
+        return int((~self._ground.cast(heads, sights, np.linalg.norm(sights, axis=1)).hit).sum())
+
+    def _look_around(self, seconds: float) -> None:
+        """Turn each head towards the nearest person in front, if one is near."""
+        places, count = self.crowd.positions, self.crowd.count
+        ahead = quat_rotate(self.crowd.rotations, (0, 0, 1))
+        others = (np.arange(count)[:, None] + np.arange(1, _ACQUAINTANCES)) % count
+        gaps = places[others] - places[:, None]
+        distances = np.linalg.norm(gaps, axis=2)
+        seen = ((gaps * ahead[:, None]).sum(2) > 0.25 * distances) & (distances < 5)
+        nearest = gaps[np.arange(count), np.where(seen, distances, np.inf).argmin(1)]
+        wanted = np.where(seen.any(1)[:, None], normalize(nearest), ahead)
+        self._glances += (wanted - self._glances) * (1 - math.exp(-5 * seconds))
+        targets = places + _HEAD + 10 * self._glances
+        for animator, gaze in self._gazes:
+            gaze.target = targets[self.crowd.rows(animator)]
+
+
+def _haunts(mesh: NavMesh, ground: TriangleMesh, count: int) -> Floats:
+    wanted = 20 * count + 200
+    points = mesh.random_points(20 * wanted, island=0)
+    # Gather where there is most sky, so that a camera can see in.
+    spots = points[:200]
+    open_air = ~ground.cast(np.repeat(spots + _HEAD, len(_SKY), 0), np.tile(_SKY, (200, 1))).hit
+    off_centre = np.linalg.norm(spots - np.median(points, 0), axis=1)
+    middle = spots[np.lexsort((off_centre, -open_air.reshape(200, -1).sum(1)))[0]]
+    near = np.argsort(np.linalg.norm((points - middle) * (1, 3, 1), axis=1))
+    share = _ROOM_EACH * max(count, 12) / mesh.islands.areas[0]
+    return points[np.sort(near[: max(wanted // 4, round(len(points) * share))])]
