@@ -1,5 +1,6 @@
 """Opening a large scene, and what a world adds to its animators."""
 
+import gc
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -70,6 +71,8 @@ def _opened(path: Path):
 
     def job():
         assert validate(path) == []
+        # Or the next job would pay for this one's garbage.
+        gc.collect()
 
     return job
 
@@ -101,15 +104,18 @@ def run() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         project = _project(Path(folder))
         paths = {count: _level(project, count) for count in (340, 1000, 3340, 10_000, 100_000)}
+        gc.collect()
+        gc.freeze()
         small, large, huge = best_times(
             *(_opened(paths[count]) for count in (1000, 10_000, 100_000)), rounds=2
         )
+        gc.unfreeze()
         yield Result("Loading and validating 10,000 actors", large, "s", at_most=1)
         yield Result("10,000 actors against 1,000", large / small, "times", at_most=12)
         yield Result("100,000 actors against 10,000", huge / large, "times", at_most=12)
         for count, characters in ((340, 102), (3340, 1002)):
             for rate in (60, 30, 50, 144):
-                whole, bare, every_tick = best_times(*_frames(paths[count], rate))
+                whole, bare, every_tick = best_times(*_frames(paths[count], rate), rounds=21)
                 name = f"A world of {characters:,} characters, shown at {rate} Hz"
                 if rate == 50:
                     # To show a time between two ticks, both have to be posed.

@@ -12,11 +12,13 @@ from amble.render import Camera as Eye
 from amble.samples import mannequin
 from amble.scene import (
     Actor,
+    Agent,
     Animation,
     Camera,
     CameraTrack,
     Collider,
     Light,
+    NavBounds,
     Primitive,
     Sequence,
     Shot,
@@ -193,6 +195,13 @@ def test_characters_that_are_spawned_into_a_worlds_animator_are_drawn(scene):
     world.animators[0].spawn()
     frame = renderer().render(world)
     assert (frame.depth[24, 24], frame.ids[24, 24], frame.ids[24, 36]) == (pytest.approx(10), -1, 1)
+
+
+def test_an_agent_with_no_mesh_is_neither_drawn_nor_labelled(scene):
+    scene.add(Actor("bounds", nav_bounds=NavBounds()), Actor("ghost", agent=Agent()))
+    frame = renderer().render(amble.World.preview(scene))
+    assert np.isinf(frame.depth).all()
+    assert len(frame.labels().ids) == 0
 
 
 def test_tints_and_debug_lines_show(scene):

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -123,6 +125,18 @@ def test_a_snapshot_holds_the_whole_world(scene):
     for each in (world, amble.World(scene)):
         each.restore(saved)
         assert go_on(each) == first
+
+
+def test_a_running_world_can_be_sent_to_another_process(scene):
+    world = busy_world(scene)
+    world.step(0.31)
+    world.present()
+    twin = pickle.loads(pickle.dumps(world))
+    for each in (world, twin):
+        each.update("box", position=(0, 1, 0))
+        each.step(0.5)
+    assert twin.snapshot() == world.snapshot()
+    assert place_of(twin, "b")[0] == pytest.approx(0.81)
 
 
 def test_a_bad_snapshot_changes_nothing(scene):

@@ -1,6 +1,5 @@
 """The environment and the scene's lights, checked and in the form that the shaders read."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -32,8 +31,9 @@ class Lighting:
             color=environment.sun_color,
             intensity=environment.sun_intensity,
         )
-        self.sun_direction, self.sun_color = _direction(sun), _radiance(sun)
-        self.lamps = np.reshape([_lamp(light) for light in lights if light is not sun], (-1, 4, 4))
+        records = _records([sun, *(light for light in lights if light is not sun)])
+        self.sun_direction, self.sun_color = records[0, 1:3, :3]
+        self.lamps = records[1:]
         self.sky_color = _color(environment.sky_color, "sky_color")
         self.horizon_color = _color(environment.horizon_color, "horizon_color")
         self.ground_color = _color(environment.ground_color, "ground_color")
@@ -51,26 +51,30 @@ def _color(value: ArrayLike, what: str) -> Floats:
     return color
 
 
-def _radiance(light: Light) -> Floats:
-    intensity = number(light.intensity, "a light's intensity", minimum=0)
-    return _color(light.color, "a light's color") * intensity
+def _records(lights: Sequence[Light]) -> Floats:
+    """(L, 4, 4) checked a field at a time, since a scene may have hundreds."""
 
+    def column(field: str, *shape: int) -> Floats:
+        values, what = [getattr(light, field) for light in lights], f"a light's {field}"
+        try:
+            found: Floats = checked(values, what, (len(values), *shape))
+        except InvalidValueError:
+            found = np.array([checked(each, what, shape) for each in values])
+        if field not in ("position", "direction") and (found < 0).any():
+            raise InvalidValueError(f"{what} must not be negative")
+        return found
 
-def _direction(light: Light) -> Floats:
-    direction = normalize(checked(light.direction, "a light's direction", (3,)))
-    if not direction.any():
+    records, kinds = np.zeros((len(lights), 4, 4)), np.array([light.kind for light in lights])
+    records[:, 0, :3], records[:, 0, 3] = column("position", 3), kinds != "directional"
+    records[:, 1, :3] = normalize(column("direction", 3))
+    if not records[:, 1].any(axis=1).all():
         raise InvalidValueError("a light's direction must not be zero; straight down is (0, -1, 0)")
-    return direction
-
-
-def _lamp(light: Light) -> Floats:
-    lamp = np.zeros((4, 4))
-    lamp[0] = *checked(light.position, "a light's position", (3,)), light.kind != "directional"
-    lamp[1, :3], lamp[2, :3], lamp[3, 1] = _direction(light), _radiance(light), 1
-    if light.range is not None:
-        lamp[1, 3] = 1 / number(light.range, "a light's range", minimum=0, above=True)
-    if light.kind == "spot":
-        inner = math.cos(math.radians(number(light.inner_angle, "inner_angle", minimum=0)))
-        outer = math.cos(math.radians(number(light.outer_angle, "outer_angle", minimum=0)))
-        lamp[3, :2] = np.array([1, -outer]) / max(inner - outer, 1e-3)
-    return lamp
+    records[:, 1, 3] = [
+        0 if reach is None else 1 / number(reach, "a light's range", minimum=0, above=True)
+        for reach in (light.range for light in lights)
+    ]
+    records[:, 2, :3] = column("color", 3) * column("intensity")[:, None]
+    inner, outer = np.cos(np.radians([column("inner_angle"), column("outer_angle")]))
+    cones = np.c_[np.ones(len(lights)), -outer] / np.maximum(inner - outer, 1e-3)[:, None]
+    records[:, 3, :2] = np.where((kinds == "spot")[:, None], cones, (0, 1))
+    return records

@@ -90,6 +90,8 @@ class Display:
             np.array([mesh.tint if (mesh := meshes[i]) else ONE for i in cast.actors.tolist()])
             for cast in stage.casts
         ]
+        # An agent with no mesh has a row in an animator, and nothing to show.
+        self._embodied = np.array([each is not None for each in meshes], bool)
         holders = [each[0] for each in (*hydration.lights, *hydration.pieces)]
         self._carried = bool(stage.moving[holders].any())
         self._before, self._latest = _Moment(), _Moment()
@@ -98,6 +100,10 @@ class Display:
         self._matrices: Floats | None = None
         self._shown: Bools | None = None
         self._revision = -1
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Poses are derived, and never saved.
+        return vars(self) | {"_before": _Moment(), "_latest": _Moment()}
 
     def _cuts(self) -> list[bytes]:
         return [each._cuts[: each.count].tobytes() for each in self._animators]
@@ -166,7 +172,7 @@ class Display:
     def _arrange(self, matrices: Floats, shown: Bools) -> None:
         self._matrices, self._shown, self._revision = matrices, shown, self._stage.revision
         self._seen = [
-            (cast.actors, tints, shown[cast.actors])
+            (cast.actors, tints, shown[cast.actors] & self._embodied[cast.actors])
             for cast, tints in zip(self._stage.casts, self._tints, strict=True)
         ]
         cuts = self._stage.cuts()

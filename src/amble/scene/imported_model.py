@@ -29,7 +29,7 @@ def hydrate(component: ImportedModel, sources: Sources, findings: list[Finding])
         return Imported([], [], {})
     names = unique_names(each.name or "camera" for each in model.cameras)
     return Imported(
-        [Piece(model, None, ONE, collides=False)],
+        [Piece(model, None, ONE, collides=False)] if model.parts else [],
         [(_light(each), _mount(model, each.joint)) for each in model.lights],
         {
             name: (_camera(each), _mount(model, each.joint))

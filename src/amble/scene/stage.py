@@ -16,6 +16,8 @@ from amble.scene.transforms import inherited, local_matrices
 from amble.support.arrays import Bools, Floats, Ints, read_only
 
 TRANSFORM = ("position", "rotation", "scale")
+LIVE_FIELDS = (*TRANSFORM, "visible", "light", "camera")
+"""The fields of an actor that may change while it runs."""
 
 
 @dataclass(eq=False)

@@ -7,11 +7,10 @@ from typing import Any, Self
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from amble import _native
-from amble.errors import AmbleError, InvalidValueError, unknown_name
+from amble.errors import InvalidValueError, unknown_name
 from amble.navigation import Crowd, NavMesh
 from amble.runtime import Animator
 from amble.runtime.events import Events
@@ -31,12 +30,9 @@ from amble.scene.nav_plan import NavPlan
 from amble.scene.nav_resolver import plans_for
 from amble.scene.overrides import with_fields
 from amble.scene.scene import Scene
-from amble.scene.stage import TRANSFORM, Cast, Stage
+from amble.scene.stage import LIVE_FIELDS, Cast, Stage
 from amble.support.arrays import Floats, number, read_only
 from amble.support.files import PathLike
-
-LIVE_FIELDS = (*TRANSFORM, "visible", "light", "camera")
-"""The fields of an actor that may change while it runs."""
 
 # A clock this near to a tick is on it, so that sums of 1 / 60 do not drift.
 ON_TICK = 1e-6
@@ -285,22 +281,9 @@ class World:
 
     def restore(self, data: bytes) -> None:
         """Go back to a snapshot of a world of the same scene. A failure changes nothing."""
-        saved, parts = snapshot.unpack(data, self._fingerprint), self._parts()
-        if len(saved.parts) != len(parts):
-            raise InvalidValueError("the snapshot comes from a world with other animators")
-        for place, actor in saved.changed.items():
-            live = {field: getattr(actor, field) for field in LIVE_FIELDS}
-            own = self.actors[place] if place < len(self.actors) else Actor("")
-            if replace(own, **live) != actor or own.components.keys() != actor.components.keys():
-                raise snapshot.ENVELOPE.damaged(f"its actor {actor.id!r} is not the scene's")
-        undo = [each.snapshot() for each in parts[:-1]]
-        for place, (part, state) in enumerate(zip(parts, saved.parts, strict=True)):
-            try:
-                part.restore(state)
-            except AmbleError:
-                for restored, old in zip(parts[:place], undo, strict=False):
-                    restored.restore(old)
-                raise
+        saved = snapshot.unpack(data, self._fingerprint)
+        snapshot.check_actors(saved, self.actors)
+        snapshot.restore_parts(saved, self._parts())
         self.ticks, self._clock, self.camera = saved.ticks, saved.clock, saved.camera
         self._stage.reset(saved.changed)
         self._stage.reach(self.ticks / self.rate)
