@@ -1,6 +1,7 @@
 """Baking and path queries on the corpus levels, beside Recast and Detour."""
 
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
@@ -15,7 +16,8 @@ from tests import corpus
 
 
 def _level(name: str, saved: Path) -> dict[str, float]:
-    expected, model = corpus.expected(name), amble.load(corpus.path(name))
+    with warnings.catch_warnings(action="ignore", category=amble.AmbleWarning):
+        expected, model = corpus.expected(name), amble.load(corpus.path(name))
     agent, corners = amble.AgentProfile(**expected["agent"]), level_triangles(model)
     cells = {key: expected[key] for key in ("cell_size", "cell_height")}
     mesh, peer = amble.NavMesh.bake(model, agent, **cells), Peer(corners, agent, **cells)
@@ -36,6 +38,7 @@ def _level(name: str, saved: Path) -> dict[str, float]:
     )
     steps = [np.diff(path.points[:, ::2], axis=0) for path in mesh.paths(*near) if path]
     own = np.array([np.hypot(*each.T).sum() for each in steps])
+    theirs = np.array([query["length_xz"] or np.nan for query in expected["queries"]]) / shortest
     return {
         "bake": bake * 1e3,
         "recast": recast * 1e3,
@@ -44,6 +47,7 @@ def _level(name: str, saved: Path) -> dict[str, float]:
         "detour": detour / found.sum() * 1e6,
         "refusal": refusal / (~found).sum() * 1e6 if not found.all() else 0.0,
         "excess": float((own / shortest[found]).max() - 1) * 100,
+        "detour excess": float(np.nanmax(theirs) - 1) * 100,
     }
 
 
@@ -70,6 +74,9 @@ def run() -> Iterator[Result]:
     yield Result("the same, on the worst level", max(bakes), "x", at_most=1.5)
     yield Result("a query against Detour, geometric mean", geometric_mean(queries), "x", at_most=4)
     yield Result("the most that a route exceeds the shortest", most("excess"), "%")
-    yield Result("an unreachable goal, on the worst level", most("refusal"), "us", at_most=5)
+    yield Result("the same for Detour, as the corpus records", most("detour excess"), "%")
+    refusals = max(ratios("refusal", "detour"))
+    yield Result("an unreachable goal, on the worst level", most("refusal"), "us")
+    yield Result("the same, against Detour finding a route", refusals, "x", at_most=1)
     loading = min(ratios("bake", "load"))
     yield Result("loading against baking, on the worst level", loading, "x faster", at_least=10)

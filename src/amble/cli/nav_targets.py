@@ -101,10 +101,11 @@ class Target:
             )
         plan = self._bare_plan()
         state, mesh, _ = plan.open()
-        if mesh is not None and state == "stale" and not self._level.given:
-            # With no options, a level is queried for the agent that it was baked for.
-            cells = {"cell_size": mesh.cell_size, "cell_height": mesh.cell_height}
-            plan = dataclasses.replace(plan, profile=mesh.profile, **cells)
+        if mesh is not None and state == "stale" and self._level.given.keys() <= {"scale", "up"}:
+            # With no agent given, a level is queried for the one that it was baked for.
+            plan = dataclasses.replace(
+                plan, profile=mesh.profile, cell_size=mesh.cell_size, cell_height=mesh.cell_height
+            )
         return Opened(mesh if mesh and state == "current" else plan.build(), plan.triangles)
 
     def _chosen(self, bounds: str | None) -> "NavPlan":

@@ -22,16 +22,16 @@ def bake_sections(
     corners: Floats, obstacles: Sequence[Obstacle], grid: Grid, profile: AgentProfile
 ) -> Sections:
     """The mesh of a level's `corners` (F, 3, 3), as the sections of its file."""
-    local = grid.local(corners)
     columns = (grid.size[0] / grid.cell_size, grid.size[2] / grid.cell_size)
     if min(columns) < 1:
-        raise _nothing_walkable(local, obstacles, grid, profile)
+        raise _nothing_walkable(corners, obstacles, grid, profile)
     prisms = [_prism(obstacle, grid, profile) for obstacle in obstacles]
+    local = grid.local(corners).astype(np.float32)
     quick = columns[0] * columns[1] + len(corners) < _QUICK
     with nullcontext(float) if quick else progress("Baking the navigation mesh", 1) as report:
-        sections = Sections(*_native.bake_navigation(local.astype("f4"), prisms, grid, report))
+        sections = Sections(*_native.bake_navigation(local, prisms, grid, report))
     if not sections.polygons:
-        raise _nothing_walkable(local, obstacles, grid, profile)
+        raise _nothing_walkable(corners, obstacles, grid, profile)
     return sections
 
 
@@ -71,6 +71,7 @@ def convex_hull(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
 def _nothing_walkable(
     corners: Floats, obstacles: Sequence[Obstacle], grid: Grid, profile: AgentProfile
 ) -> InvalidValueError:
+    corners = corners - grid.origin
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     areas = np.linalg.norm(normals, axis=1)
     inside = ((corners.min(axis=1) <= grid.size) & (corners.max(axis=1) >= 0)).all(axis=1)
@@ -93,7 +94,7 @@ def _nothing_walkable(
             f"no floor of the {grid.size[0]:.3g} x {grid.size[2]:.3g} m level has "
             f"{profile.height:g} m of headroom over 8 x 8 cells of {grid.cell_size:g} m, once kept "
             f"{profile.radius:g} m from edges{' and obstacles' if obstacles else ''}; check the "
-            "level's scale and up axis, or use a smaller agent or "
+            "level's scale and up axis, or use a smaller agent, a higher max_climb or "
             f"cell_size={grid.cell_size / 3:.2g}"
         )
     return InvalidValueError(f"nothing is walkable: {cause}")

@@ -30,6 +30,7 @@ from amble.navigation.level import Level, level_triangles
 from amble.navigation.paths import OffMeshError, Path, Paths, PathStatus
 from amble.support.arrays import Bools, Floats, Ints, checked, read_only, whole_number
 from amble.support.files import PathLike, read_bytes, write_bytes
+from amble.support.memory import check_fits
 
 
 class NavMesh:
@@ -250,14 +251,14 @@ class NavMesh:
             corners = corners[self.triangle_islands == island]
         sides = corners[:, 1:] - corners[:, :1]
         totals = np.abs(np.cross(sides[:, 0], sides[:, 1])[:, 1]).cumsum()
-        draws = np.random.default_rng(whole_number(seed, "seed")).random(
-            (whole_number(count, "count"), 3)
-        )
+        check_fits(200 * whole_number(count, "count"), f"{count:,} points")
+        draws = np.random.default_rng(whole_number(seed, "seed")).random((count, 3))
         chosen = np.searchsorted(totals, draws[:, 0] * totals[-1])
         # A draw in the far half of the parallelogram folds back into the triangle.
         weights = np.abs((draws[:, 1:].sum(axis=1, keepdims=True) > 1) - draws[:, 1:])
         points: Floats = corners[chosen, 0] + (weights[:, :, None] * sides[chosen]).sum(axis=1)
-        return points
+        # The triangles leave out the kerbs and crests that the surface goes over.
+        return self._native.nearest(points)
 
     @cached_property
     def _fingerprint(self) -> int:

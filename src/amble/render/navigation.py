@@ -51,7 +51,7 @@ def link_subjects(mesh: NavMesh) -> list[Lines]:
 
 
 def route_subjects(mesh: NavMesh, ends: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[Lines]:
-    """The route between each pair of points, with a pin at each end. With none, a red dashed line."""
+    """The route between each pair of points, with pins at its ends; or else a red dashed line."""
     subjects = []
     for start, goal in ends:
         route, pair = mesh.paths(start, goal)[0], np.array([start, goal], np.float64)
@@ -73,7 +73,7 @@ def picture_of(
     pitch: float,
     below: float = np.inf,
 ) -> None:
-    """Write a picture of a mesh over its level's triangles (F, 3, 3), with routes between `ends`."""
+    """Draw a mesh over its level's triangles (F, 3, 3), with routes between `ends`, to a file."""
     surface = surface_subjects(mesh, below=below)
     subjects = [*surface, *link_subjects(mesh), *route_subjects(mesh, ends)]
     # Ceilings would hide an interior, or put it in shadow.

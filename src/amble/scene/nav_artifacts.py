@@ -64,10 +64,10 @@ class Census:
     def is_used(self, path: str) -> bool:
         """Whether another scene includes a file, or uses it as a prefab."""
         for document in self._documents.values():
-            prefabs = (actor.prefab for actor in document.actors if actor.prefab is not None)
-            for use in (*document.includes, *prefabs):
+            prefabs = [actor.prefab.path for actor in document.actors if actor.prefab is not None]
+            for used in [each.path for each in document.includes] + prefabs:
                 with suppress(AmbleError):
-                    if self._project.tidy(use.path) == path:
+                    if self._project.tidy(used) == path:
                         return True
         return False
 

@@ -138,13 +138,13 @@ class Resolver:
             return
         if (artifact := self._artifact(actor)) is None:
             return
-        triangles = self._triangles[_touching(self._triangles, box)]
-        if not len(triangles):
+        # What hangs too low over a floor blocks it, even from above the bounds.
+        reach = box[0], (box[1][0], box[1][1] + profile.height, box[1][2])
+        triangles = self._triangles[_touching(self._triangles, reach)]
+        if not _touching(triangles, box).any():
             message = "nothing is walkable: no collider is in these bounds, which add no floor"
             self._fault(actor, "nothing-walkable", message, "add a primitive, brush or static mesh")
             return
-        # An obstacle also blocks the floor that it hangs too low over.
-        reach = box[0], (box[1][0], box[1][1] + profile.height, box[1][2])
         obstacles = tuple(self._obstacles[_touching(self._obstacles, reach)])
         cells, path = (bounds.cell_size, bounds.cell_height), self._layout.project.locate(artifact)
         self.plans.append(

@@ -77,8 +77,8 @@ class Watcher:
             key = plan.scene, plan.actor
             try:
                 if not only_stale or plan.open().state != "current":
-                    old = self._baked.get(key)
-                    results.append(Baked(plan, plan.bake(), old and plan.changed_since(old)))
+                    region = plan.changed_since(self._baked[key]) if key in self._baked else None
+                    results.append(Baked(plan, plan.bake(), region))
                 self._baked[key] = plan
             except SceneError as error:
                 results += error.findings

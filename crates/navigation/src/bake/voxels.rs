@@ -1,5 +1,7 @@
 //! The space that an agent can stand in, as columns of voxels.
 
+use std::iter::successors;
+
 use glam::{Vec3, Vec3A};
 use rerecast::{
     Aabb3d, AreaType, CompactHeightfield, ConvexVolume, Heightfield, HeightfieldBuilder,
@@ -8,6 +10,7 @@ use rerecast::{
 use super::{BakeError, Prism, Progress, Settings, too_complex};
 
 const TRIANGLES_PER_REPORT: usize = 64;
+const MOST_STOREYS: usize = 63;
 
 /// The solid voxels, and the triangles among them that are flat enough to stand on.
 pub fn rasterize(
@@ -49,6 +52,21 @@ fn in_its_cell(coordinate: f32, cell_size: f32) -> f32 {
     if cell > 0 { coordinate.max((cell - 1) as f32 * cell_size + cell_size) } else { coordinate }
 }
 
+/// Rerecast refuses more, but from 256 it wraps around and loses them all in silence.
+fn check_storeys(solid: &Heightfield, settings: &Settings) -> Result<(), BakeError> {
+    let headroom = f32::from(settings.height) * settings.cell_height;
+    let storeys = |&lowest| {
+        let keys = successors(lowest, |&key| solid.span(key).next);
+        keys.filter(|&key| solid.span(key).area.is_walkable()).count()
+    };
+    if solid.aabb.max.y > MOST_STOREYS as f32 * headroom
+        && solid.spans.iter().map(storeys).any(|count| count > MOST_STOREYS)
+    {
+        return Err(too_complex(format!("over {MOST_STOREYS} floors lie above one another")));
+    }
+    Ok(())
+}
+
 /// The floors with headroom, kept an agent's radius away from walls, ledges and obstacles.
 pub fn walkable_space(
     mut solid: Heightfield,
@@ -58,8 +76,10 @@ pub fn walkable_space(
     solid.filter_low_hanging_walkable_obstacles(settings.climb);
     solid.filter_ledge_spans(settings.height, settings.climb);
     solid.filter_walkable_low_height_spans(settings.height);
+    check_storeys(&solid, settings)?;
     let mut field = solid.into_compact(settings.height, settings.climb).map_err(too_complex)?;
-    let top = (settings.size.y / settings.cell_height) as u16 + 1;
+    // A floor at the very top, on a cell's boundary, may be rounded into either cell.
+    let top = (settings.size.y / settings.cell_height + 0.05) as u16 + 1;
     for (span, area) in field.spans.iter().zip(&mut field.areas) {
         if span.y > top {
             *area = AreaType::NOT_WALKABLE;

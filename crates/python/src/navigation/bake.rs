@@ -52,7 +52,7 @@ pub fn bake_navigation<'py>(
     let data = watched(&report, bake)?.map_err(|error| match error {
         BakeError::TooComplex(cause) => invalid(format!(
             "the level is too complex to bake at once ({cause}); \
-             use a larger cell_size, or bake a part of it with bounds"
+             bake a part of it with bounds, or use a larger cell_size"
         )),
         BakeError::Stopped => invalid("the bake was stopped"),
     })?;

@@ -63,7 +63,7 @@ impl NavMesh {
     }
 
     fn set_links(&mut self, links: Vec<([f64; 3], [f64; 3], bool, Option<f64>)>) -> PyResult<()> {
-        let locate = |point: [f64; 3]| self.mesh.locate(DVec3::from(point) - self.origin);
+        let locate = |point: [f64; 3]| self.mesh.locate(self.local(&point.into()));
         let link = |(start, end, two_way, cost)| {
             Some(Link { start: locate(start)?, end: locate(end)?, two_way, cost })
         };
@@ -145,6 +145,11 @@ impl NavMesh {
         World { mesh: &self.mesh, links: &self.links, origin: self.origin }
     }
 
+    /// Moving a level changes a point's last bits, which on a vertex decide its polygon.
+    fn local(&self, point: &DVec3) -> DVec3 {
+        ((point - self.origin) * 1e8).round() / 1e8
+    }
+
     fn each_point<T: Send>(
         &self,
         points: &Points<'_>,
@@ -168,7 +173,7 @@ impl NavMesh {
             let mut answered = Vec::new();
             for job in repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&job| job < jobs) {
                 let pairs = first.iter().zip(second).skip(job * per_job).take(per_job);
-                let answers = pairs.map(|(a, b)| query(a - self.origin, b - self.origin));
+                let answers = pairs.map(|(a, b)| query(self.local(a), self.local(b)));
                 answered.push((job, answers.collect::<Vec<T>>()));
                 if Instant::now() > until {
                     break;
