@@ -6,7 +6,8 @@ import pytest
 
 from amble import _native
 from amble.render import device
-from tests.render.conftest import gpu  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("gpu")
 
 
 @pytest.fixture(params=["no wgpu", "no adapter"])
@@ -26,7 +27,7 @@ def fix(request, monkeypatch):
     return "mesa-vulkan-drivers" if sys.platform == "linux" else "graphics driver"
 
 
-def test_it_names_the_adapter_the_simd_level_and_the_threads(run, gpu):  # noqa: F811
+def test_it_names_the_adapter_the_simd_level_and_the_threads(run, gpu):
     status, printed = run("doctor", "--check-gpu")
     assert status == 0
     facts = dict(line.split(maxsplit=1) for line in printed.splitlines())

@@ -14,11 +14,11 @@ import amble
 from amble.cli.steering import Keyboard
 from amble.render import Renderer
 from tests import corpus
-
-pytestmark = pytest.mark.usefixtures("gpu")
 from tests.rigs import chain, slide
 
 SMALL = ("--size", "64x48")
+
+pytestmark = pytest.mark.usefixtures("gpu")
 
 
 @pytest.fixture
