@@ -172,3 +172,24 @@ def test_a_refused_value_is_explained_and_the_editor_goes_on(d):
     d.fill("Name", "Move")
     assert ["1e+30" in d.messages[-2], "taken" in d.messages[-1]] == [True, True]
     assert d.sees("box:Wave") and not d.session.workspace.unsaved
+
+
+def test_a_dragged_number_is_one_step(d):
+    d.click("box:Move")
+    d.drag("Speed", np.add(d.point("Speed"), (60, 0)))
+    assert 1.3 < saved(d).layers[0].states[0].speed < 1.7
+    assert len(d.session.workspace.history.done) == 1
+
+
+def test_what_is_being_typed_goes_to_its_own_state_when_another_is_clicked(d):
+    d.click("box:Move")
+    d.click("Name")
+    d.type("Go", enter=False)
+    d.click("box:Wave")
+    assert [state.name for state in saved(d).layers[0].states] == ["Go", "Wave"]
+
+
+def test_a_clip_dropped_from_assets_becomes_a_state(d):
+    d.fill("Search", "Run", "Assets")
+    d.drag(d.point("Run", "Assets"), d.find("Graph").at(0.3, 0.9))
+    assert saved(d).layers[0].states[-1] == amble.controller.State("Run", "Run")

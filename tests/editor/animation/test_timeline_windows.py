@@ -6,7 +6,7 @@ import pytest
 import amble
 from amble.geometry import quat_angle, slerp
 from amble.motion import Curve, Key, Keyframes
-from amble.scene.sequence import CameraTrack, Sequence, Shot
+from amble.scene.sequence import CameraTrack, ClipTrack, Sequence, Shot, Strip, TransformTrack
 from tests.editor.animation.studio import HERO, make_project, mannequin
 
 SLIDE = "float:slide"
@@ -179,3 +179,21 @@ def test_a_track_that_does_not_fit_the_scene_is_explained(edit, root):
     d = edit(root / "bad.sequence.json")
     d.click("0:00")
     assert d.sees("drone", "Sequencer") and d.sees("track 0", "Sequencer")
+
+
+def test_a_sequence_takes_a_dropped_clip_and_an_actors_keyframes(edit, root):
+    slide = Curve([Key(0, (2, 1, 0)), Key(1, (3, 1, 0))])
+    Keyframes("Slide", {"translation:Transform": slide}).save(root / "assets/slide.keys.json")
+    Sequence().save(root / "cut.sequence.json")
+    d = edit(root / "cut.sequence.json")
+    d.click("Hero", "Hierarchy")
+    d.fill("Search", "Run", "Assets")
+    d.drag(d.point("Run", "Assets"), (d.point("1:00")[0], d.point("Sheet")[1]))
+    d.click("Door", "Hierarchy")
+    for name in ("Add Track", "Transform from Keyframes", "assets/slide.keys.json"):
+        d.click(name, "Sequencer")
+    d.press("Ctrl+S")
+    assert Sequence.load(root / "cut.sequence.json").tracks == (
+        ClipTrack("hero", (Strip("Run", 1),)),
+        TransformTrack("door", slide),
+    )

@@ -1,6 +1,7 @@
 """A layer's machines as boxes and arrows."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from amble.controller import Layer, State, StateMachine, Transition
@@ -39,6 +40,7 @@ class Tree:
         self.machines: dict[str, StateMachine] = {}
         self.states: dict[str, State] = {}
         self.owners: dict[str, str] = {}
+        self._arrows: dict[str, dict[tuple[str, str], list[Address]]] = {}
         waiting: list[tuple[str, StateMachine]] = [("", layer)]
         for path, machine in waiting:
             self.machines[path] = machine
@@ -60,6 +62,14 @@ class Tree:
         """The path that one end of a transition of `machine` means."""
         return inside(machine, name) if name in PORTS else look_up(name, machine, self.owners)
 
+    @cached_property
+    def leaving(self) -> dict[str | None, list[Address]]:
+        """The transitions out of each path, in order of priority."""
+        leaving: dict[str | None, list[Address]] = {}
+        for address, transition in self.transitions():
+            leaving.setdefault(self.resolve(transition.source, address.machine), []).append(address)
+        return leaving
+
     def boxes(self, path: str) -> dict[str, Box]:
         """Those of one machine. Any that have no saved position are set out in a square."""
         machine = self.machines[path]
@@ -80,7 +90,9 @@ class Tree:
 
     def arrows(self, path: str) -> dict[tuple[str, str], list[Address]]:
         """The transitions that show in a machine, by the boxes that they join."""
-        arrows: dict[tuple[str, str], list[Address]] = {}
+        if path in self._arrows:
+            return self._arrows[path]
+        arrows = self._arrows[path] = {}
         for address, transition in self.transitions():
             ends = [
                 self.resolve(n, address.machine) for n in (transition.source, transition.target)

@@ -1,6 +1,7 @@
 """The Sequencer window's document: a sequence, over the scene that is open."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,12 @@ _FIELDS = {
     FloatTrack: ("curve",),
     CameraTrack: ("shots",),
     EventTrack: ("cues",),
+}
+_SUBJECTS = {
+    ClipTrack: "Clips",
+    TransformTrack: "Transform",
+    CameraTrack: "Camera cuts",
+    EventTrack: "Events",
 }
 
 
@@ -243,9 +250,7 @@ def _subject(track: Track) -> str:
     match track:
         case ParameterTrack(parameter=name) | FloatTrack(name=name):
             return name
-    return {ClipTrack: "Clips", EventTrack: "Events"}.get(type(track)) or type(
-        track
-    ).__name__.removesuffix("Track")
+    return _SUBJECTS[type(track)]
 
 
 def tracks_for(world: World, actor: Actor) -> dict[str, Track]:
@@ -253,8 +258,9 @@ def tracks_for(world: World, actor: Actor) -> dict[str, Track]:
     tracks: dict[str, Track] = {"Transform": TransformTrack(actor.id)}
     if actor.skinned_mesh is not None:
         tracks["Clips"] = ClipTrack(actor.id)
-        for name in world.character(actor.id)[0].parameters:
-            tracks[f"Parameter: {name}"] = ParameterTrack(actor.id, name)
+        with suppress(AmbleError):
+            for name in world.character(actor.id)[0].parameters:
+                tracks[f"Parameter: {name}"] = ParameterTrack(actor.id, name)
     driven = ["visible"]
     driven += ["light.intensity", "light.color"] if actor.light else []
     driven += ["camera.fov"] if actor.camera else []

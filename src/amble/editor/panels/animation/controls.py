@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from imgui_bundle import imgui
@@ -21,10 +22,35 @@ _GRAB = theme.faded(theme.ACCENT, 0.5)
 """The number shows through it."""
 _FLAGS = imgui.SliderFlags_.always_clamp & ~imgui.SliderFlags_.clamp_zero_range
 
+_waiting = ContextVar("waiting", default=False)
+_in_hand: dict[tuple[int, int], Any] = {}
+"""Values not yet applied, by field and frame. A field that goes out of sight drops its own."""
+
 
 def _label(name: str) -> str:
     """A name that starts with ## gets no caption."""
     return name if name.startswith("##") else widgets.field(name)
+
+
+@contextmanager
+def applied_on_release() -> Iterator[None]:
+    """Let number fields call `then` once, when they are let go, since an edit is slow."""
+    token = _waiting.set(True)
+    try:
+        yield
+    finally:
+        _waiting.reset(token)
+
+
+def _edit(name: str, value: Any, widget: Callable[[str, Any], Any], then: Then) -> None:
+    """`widget` draws a value under a label, and gives a new one or None."""
+    key, frame = imgui.get_id(label := _label(name)), imgui.get_frame_count()
+    shown = _in_hand.pop((key, frame - 1), value)
+    shown = shown if (new := widget(label, shown)) is None else new
+    if shown != value and _waiting.get() and imgui.is_item_active():
+        _in_hand[key, frame] = shown
+    elif shown != value:
+        then(shown)
 
 
 def number(
@@ -39,22 +65,25 @@ def number(
 ) -> None:
     flags = _FLAGS if whole else _FLAGS | imgui.SliderFlags_.no_round_to_format
     speed, form = (0.1, "%.0f") if whole else (speed, form)
-    changed, new = imgui.drag_float(_label(name), value, speed, *limits, form, flags)
-    if changed:
-        then(float(round(new)) if whole else widgets.tidy(new))
+
+    def widget(label: str, shown: float) -> float | None:
+        changed, new = imgui.drag_float(label, shown, speed, *limits, form, flags)
+        return widgets.tidy(round(new, 0) if whole else new) if changed else None
+
+    _edit(name, value, widget, then)
 
 
 def numbers(name: str, values: Sequence[float], then: Then, speed: float = 0.01) -> None:
-    if (new := widgets.vector(_label(name), values, speed)) is not None:
-        then(new)
+    _edit(name, tuple(values), lambda label, shown: widgets.vector(label, shown, speed), then)
 
 
 def slider(name: str, value: float, then: Then, limits: Point = SHARE, form: str = "%.2f") -> None:
-    label = _label(name)
-    with widgets.colored(slider_grab=_GRAB, slider_grab_active=_GRAB):
-        changed, new = imgui.slider_float(label, value, *limits, form, _FLAGS)
-    if changed:
-        then(widgets.tidy(new))
+    def widget(label: str, shown: float) -> float | None:
+        with widgets.colored(slider_grab=_GRAB, slider_grab_active=_GRAB):
+            changed, new = imgui.slider_float(label, shown, *limits, form, _FLAGS)
+        return widgets.tidy(new) if changed else None
+
+    _edit(name, value, widget, then)
 
 
 def flag(name: str, value: bool, then: Then) -> None:

@@ -23,7 +23,6 @@ from amble.editor.panels.animation import controls, graph_details, graph_sidebar
 from amble.editor.panels.animation.graph_canvas import GraphCanvas
 from amble.editor.panels.animation.mask import MaskEditor
 from amble.editor.panels.animation.state_preview import StatePreview
-from amble.editor.panels.animation.tree_details import draw_tree
 from amble.editor.panels.animation.tree_plot import TreePlot
 from amble.editor.panels.panel import Command, Panel, Verb
 from amble.editor.panels.screen import Screen
@@ -252,17 +251,9 @@ class GraphPanel(Panel):
         model = self._casting(graph).model
         clips = model.clips.names if model else ()
         previews = model is not None and graph.state is not None
-        with controls.child("details", (0, -self._preview.height(graph) * previews), padded=False):
-            address = graph.transition
-            if (tree := graph.blend_tree) is not None:
-                graph_details.draw_title(graph.boxes[-1], blend_trees.title(tree))
-                draw_tree(graph, tree, clips)
-            elif address is not None and (rule := graph.tree.transition(address)) is not None:
-                graph_details.draw_transition(graph, address, rule)
-            elif graph.boxes:
-                graph_details.draw_box(graph, clips)
-            else:
-                graph_details.draw_layer(graph, clips, self._edit_mask)
+        size = 0, -self._preview.height(graph) * previews
+        with controls.child("details", size, padded=False), controls.applied_on_release():
+            graph_details.draw_selection(graph, clips, self._edit_mask)
         if model is not None and previews:
             self._preview.draw(graph, model)
 

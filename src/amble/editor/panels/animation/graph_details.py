@@ -18,7 +18,7 @@ from amble.editor.documents.animation.machine_view import OUTSIDE, Address
 from amble.editor.panels import theme, widgets
 from amble.editor.panels.animation import controls
 from amble.editor.panels.animation.controls import POSITIVE, SHARE
-from amble.editor.panels.animation.tree_details import draw_match, pick_motion
+from amble.editor.panels.animation.tree_details import draw_match, draw_tree, pick_motion
 from amble.editor.panels.theme import icons
 
 _ROOT_MOTION = {"As the actor's": None, **controls.captioned(get_args(RootMotion))}
@@ -31,25 +31,38 @@ _PORTS = {
 }
 
 
-def draw_title(text: str, kind: str) -> None:
+def draw_selection(graph: Graph, clips: Sequence[str], edit_mask: Callable[[], object]) -> None:
+    """With nothing selected, it shows the layer."""
+    address = graph.transition
+    if (tree := graph.blend_tree) is not None:
+        _draw_title(graph.boxes[-1], blend_trees.title(tree))
+        draw_tree(graph, tree, clips)
+    elif address is not None and (rule := graph.tree.transition(address)) is not None:
+        _draw_transition(graph, address, rule)
+    elif graph.boxes:
+        _draw_box(graph, clips)
+    else:
+        _draw_layer(graph, clips, edit_mask)
+
+
+def _draw_title(text: str, kind: str) -> None:
     widgets.heading(text)
     imgui.same_line()
     widgets.label(kind, theme.DIM)
     imgui.separator()
 
 
-def draw_box(graph: Graph, clips: Sequence[str]) -> None:
+def _draw_box(graph: Graph, clips: Sequence[str]) -> None:
     box, state = graph.boxes[-1], graph.state
     kind = "" if box in _PORTS else "State" if state else "Sub-state machine"
-    draw_title({ANY: "Any State", OUTSIDE: "Outside"}.get(box, box), kind)
+    _draw_title({ANY: "Any State", OUTSIDE: "Outside"}.get(box, box), kind)
     if box in _PORTS:
         widgets.label(_PORTS[box], theme.DIM, wrap=True)
     elif not graph.synced:
         controls.text("Name", box, partial(graph.rename, box))
     if state is not None:
         _draw_state(graph, state, clips)
-    own, tree = inside(graph.machine, box), graph.tree
-    leaving = [a for a, rule in tree.transitions() if tree.resolve(rule.source, a.machine) == own]
+    leaving = graph.tree.leaving.get(inside(graph.machine, box))
     if leaving and not graph.synced and widgets.section("Transitions"):
         _draw_transition_list(graph, leaving)
 
@@ -107,11 +120,11 @@ def _draw_transition_list(graph: Graph, listed: list[Address]) -> None:
             widgets.label(_summary(rule, graph.controller.parameters), theme.DIM)
 
 
-def draw_transition(graph: Graph, address: Address, rule: Transition) -> None:
+def _draw_transition(graph: Graph, address: Address, rule: Transition) -> None:
     def setter(field: str) -> controls.Then:
         return partial(graph.set_transition, field)
 
-    draw_title(f"{rule.source} {icons.ICON_FA_ARROW_RIGHT} {rule.target}", "Transition")
+    _draw_title(f"{rule.source} {icons.ICON_FA_ARROW_RIGHT} {rule.target}", "Transition")
     tree = graph.tree
     arrows = tree.arrows(graph.machine).values()
     if len(parallel := next((each for each in arrows if address in each), [])) > 1:
@@ -181,14 +194,14 @@ def _draw_condition(
         put()
 
 
-def draw_layer(graph: Graph, clips: Sequence[str], edit_mask: Callable[[], object]) -> None:
+def _draw_layer(graph: Graph, clips: Sequence[str], edit_mask: Callable[[], object]) -> None:
     layers = graph.controller.layers
     layer = layers[graph.layer]
 
     def setter(field: str) -> controls.Then:
         return partial(declarations.set_layer, graph, field)
 
-    draw_title(layer.name, "Layer")
+    _draw_title(layer.name, "Layer")
     controls.text("Name", layer.name, setter("name"))
     floats = names_of(graph.controller, "float")
     controls.number_or_parameter("Weight", layer.weight, floats, setter("weight"), SHARE)

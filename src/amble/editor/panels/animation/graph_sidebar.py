@@ -77,7 +77,7 @@ def draw_parameters(graph: Graph, playing: tuple[Animator, int] | None) -> None:
             if playing is not None and types.get(name) == kind:
                 draw_live_value(f"##value:{name}", name, kind, *playing)
             else:
-                with widgets.disabled(kind == "trigger"):
+                with widgets.disabled(kind == "trigger"), controls.applied_on_release():
                     default = partial(declarations.set_default, graph, place)
                     _draw_value(f"##value:{name}", kind, parameters[place].default, default)
 

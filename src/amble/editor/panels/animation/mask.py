@@ -43,7 +43,7 @@ class MaskEditor:
                 declarations.set_layer(graph, "mask", Mask())
             if strays := [n for n in (*mask.joints, *mask.branches) if n not in rig]:
                 widgets.label(f"Also weighs {', '.join(strays)}", theme.DIM, wrap=True)
-            with controls.child("tree", (0, 0), padded=False):
+            with controls.child("tree", (0, 0), padded=False), controls.applied_on_release():
                 for place in widgets.visible_rows(len(outline)):
                     joint, depth = outline[place]
                     _draw_joint(rig.names[joint], depth, weights[joint], partial(weigh, joint))

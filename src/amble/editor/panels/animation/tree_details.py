@@ -155,10 +155,9 @@ def draw_match(graph: Graph, match: Match, clips: Sequence[str]) -> None:
             change("weights", replace(match.weights, **{field: value}))
 
         for field in match.weights.__struct_fields__:
-            name = f"{caption(field)}"
             with widgets.scope("weights"):
                 controls.number(
-                    name, getattr(match.weights, field), partial(weigh, field), POSITIVE
+                    caption(field), getattr(match.weights, field), partial(weigh, field), POSITIVE
                 )
     if (flags := names_of(graph.controller, "bool")) and widgets.section("Tags", start_open=False):
 

@@ -8,6 +8,7 @@ import numpy as np
 from amble.controller import Blend1D, Blend2D, BlendDirect
 from amble.editor.documents.animation import blend_trees
 from amble.editor.documents.animation.audition import Audition
+from amble.editor.documents.animation.blend_trees import BlendTree
 from amble.editor.documents.animation.graph import Graph
 from amble.editor.documents.memo import Memo
 from amble.editor.panels import theme, widgets
@@ -36,6 +37,7 @@ class TreePlot:
     def __init__(self) -> None:
         self._plane: _Plane | None = None
         self._held: int | None = None
+        self._dragged: BlendTree | None = None
         self._field: Memo[Sketch] = Memo()
         self._marks: Memo[Sketch] = Memo()
 
@@ -53,7 +55,7 @@ class TreePlot:
             self._plane = _fitted(tree, surface)
         plane, axes = self._plane, blend_trees.parameters_of(tree)
         self._follow_mouse(graph, tree, audition, surface, plane.view)
-        if not isinstance(tree := graph.blend_tree, Blend1D | Blend2D):
+        if not isinstance(tree := self._dragged or graph.blend_tree, Blend1D | Blend2D):
             return
         sample = [audition.value(graph.controller, name) for name in axes]
         point = sample[0], sample[1] if len(sample) > 1 else 0.0
@@ -88,7 +90,10 @@ class TreePlot:
             place = x if isinstance(tree, Blend1D) else (x, y)
             if place not in dict(listed):
                 listed[self._held] = place, listed[self._held][1]
-                graph.set_blend_tree(blend_trees.with_children(tree, listed))
+                self._dragged = blend_trees.with_children(tree, listed)
+        elif not surface.held and (dragged := self._dragged) is not None:
+            self._dragged = None
+            graph.set_blend_tree(dragged)
 
 
 def _points(tree: Blend1D | Blend2D) -> list[Point]:
