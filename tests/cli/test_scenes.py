@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import amble
+from amble.scene import CameraTrack, Sequence, Shot
 from tests import corpus
 from tests.scene.stock import SLIDER, stocked, typed
 
@@ -45,6 +46,15 @@ def test_new_leaves_what_is_there_alone(run):
         status, output = run("new", target)
         assert (status, target in output) == (1, True)
     assert [each.name for each in Path().iterdir()] == ["hero.glb"]
+
+
+def test_an_interrupted_new_leaves_the_folder_empty(run, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("amble.scene.starter._intro", interrupt)
+    assert run("new", "game")[0] != 0
+    assert list(Path("game").iterdir()) == []
 
 
 def test_validate_lists_each_fault_with_its_actor_and_repair(run, tmp_path):
@@ -90,6 +100,10 @@ def test_a_scene_with_no_camera_is_framed_and_a_camera_can_be_named(run, gpu, tm
     red, green, _ = pixels("a.png")[18, 32]
     assert red > green + 60
     assert (pixels("b.png")[..., 0] < pixels("b.png")[..., 1] + 60).all()
+    Sequence((CameraTrack((Shot(0, "away"),)),)).save("cut.sequence.json")
+    assert run("render", "p", "-o", "c.png", "--sequence", "cut.sequence.json", *TINY)[0] == 0
+    assert np.array_equal(pixels("c.png"), pixels("b.png"))
+    assert "names no" in run("render", "cut.sequence.json", "-o", "c.png")[1]
     assert "did you mean 'away'" in run("render", "p", "-o", "c.png", "--camera", "awy")[1]
 
 

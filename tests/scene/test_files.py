@@ -46,6 +46,12 @@ def test_schema_2_is_upgraded_in_prefabs_and_in_overrides(project):
     assert [x_of(world, f"use/{each}") for each in ("own", "added", "bare")] == [10, 10, 10]
 
 
+def test_the_name_of_its_schema_is_kept(project):
+    scene = amble.Scene.load(typed(project, **{"$schema": "scene.schema.json"}))
+    assert scene.validate() == []
+    assert json.loads(scene.to_json())["$schema"] == "scene.schema.json"
+
+
 def test_a_small_edit_changes_one_line(scene):
     scene.add(*(Actor(f"a{i}", f"A {i}", primitive=Primitive(), light=Light()) for i in range(9)))
     before = scene.to_json().splitlines()

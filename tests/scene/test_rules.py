@@ -21,6 +21,7 @@ from amble.scene import (
 )
 from tests import corpus
 from tests.formats.expected import deviation
+from tests.formats.fbx_text import Fbx
 from tests.formats.gltf_builder import Gltf
 from tests.scene.stock import DOWN, faults, pose_of, typed
 
@@ -243,6 +244,19 @@ def test_a_character_holds_its_imported_pose_unless_asked_for_the_default_clip(s
     assert np.allclose(pose_of(world, "still").matrices, model.pose().matrices, atol=1e-3)
     playing = model.pose(manifest.default_clip, 0.25)
     assert np.allclose(pose_of(world, "child").matrices, playing.matrices, atol=1e-3)
+
+
+def test_an_fbx_with_a_rigid_part_beside_a_skin_and_no_clip_is_never_split(scene, tmp_path):
+    file = Fbx()
+    file.square(file.node("sword"))
+    file.skin(file.square(file.node("body")), {file.node("bone"): dict.fromkeys(range(4), 1)})
+    manifest = scene.project.import_model(file.save(tmp_path / "mixed.fbx"))
+    assert {part.name: part.skinned for part in manifest.parts} == {"sword": False, "body": True}
+    assert list(scene.place(manifest.id, "sword").components) == ["skinned_mesh"]
+    with pytest.raises(SceneError, match="skinned parts as well"):
+        scene.add(Actor("a", static_mesh=StaticMesh((Slot("sword", manifest.id),))))
+    entry = {"id": "a", "static_mesh": {"slots": [{"part": "sword", "asset": manifest.id}]}}
+    assert_blocked(opened(scene.project, entry), "skinned-in-static-slot", "is dropped")
 
 
 def test_a_clip_in_another_scene_of_the_file_still_makes_it_skinned(scene, tmp_path):

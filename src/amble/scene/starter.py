@@ -1,12 +1,13 @@
 """The project that `amble new` makes: a courtyard with a terrace, a lookout and some people."""
 
+import tempfile
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from amble.controller import Blend1D, Controller
-from amble.errors import FormatError
+from amble.errors import AmbleError, FormatError
 from amble.formats import save
 from amble.motion.curves import Curve, Key
 from amble.samples import mannequin, park
@@ -46,13 +47,22 @@ def new_project(folder: PathLike) -> Project:
     try:
         if root.exists() and any(each.name[0] != "." for each in root.iterdir()):
             raise FormatError(f"{folder}: it is not empty; name a new folder")
-        (root / "assets").mkdir(parents=True)
+        root.mkdir(parents=True, exist_ok=True)
+        # It is built aside, so that an interrupted one does not stand in the way of the next.
+        with tempfile.TemporaryDirectory(prefix=".", dir=root) as draft:
+            _fill(Project(draft))
+            for each in Path(draft).iterdir():
+                each.rename(root / each.name)
     except (OSError, ValueError) as error:
-        if isinstance(error, FormatError):
+        if isinstance(error, AmbleError):
             raise
         cause = getattr(error, "strerror", None) or error
         raise FormatError(f"{folder}: cannot make a project there: {cause}") from None
-    project = Project(root)
+    return Project(root)
+
+
+def _fill(project: Project) -> None:
+    root = project.root
     save(mannequin(), root / _PERSON)
     coat = park.dressed(shell=(0.55, 0.36, 0.25), shirt=(0.05, 0.25, 0.55), dark=(0.1, 0.09, 0.08))
     save(coat, root / _VISITOR)
@@ -66,7 +76,6 @@ def new_project(folder: PathLike) -> Project:
     for plan in scene.navigation():
         plan.bake()
     _intro().save(root / "intro.sequence.json")
-    return project
 
 
 def _locomotion() -> Controller:

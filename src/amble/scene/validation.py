@@ -12,6 +12,7 @@ from amble.scene.project import SEQUENCE, Project
 from amble.scene.sequence import Sequence
 from amble.scene.timeline import Timeline
 from amble.support.files import PathLike
+from amble.support.progress import progress
 
 
 def judged(layout: Layout, census: Census) -> Hydration:
@@ -55,8 +56,12 @@ def files_at(path: PathLike) -> tuple[Project, list[str]]:
 def validate(path: PathLike) -> list[Finding]:
     """The faults of a scene's file, or of every scene, prefab and sequence in a folder."""
     project, files = files_at(path)
-    census = Census(project)
-    return [finding for file in files for finding in validate_file(project, file, census)]
+    census, findings = Census(project), []
+    with progress(f"{path}", len(files)) as report:
+        for done, file in enumerate(files, 1):
+            findings += validate_file(project, file, census)
+            report(done)
+    return findings
 
 
 def validate_file(project: Project, file: str, census: Census) -> list[Finding]:
