@@ -121,12 +121,12 @@ def _fit_root_motion(animator: Animator, tags: Iterable[str]) -> RootMotion:
     """
     binding = animator._binding
     crossings = {each.clip for tag in tags if (each := crossing_for(binding, tag))}
+    uses = zip(binding.clips, binding.program.leaves, binding.leaves, strict=True)
     carrying = {
         clip
-        for clip, leaf, bound in zip(
-            binding.clips, binding.program.leaves, binding.leaves, strict=True
-        )
-        if (bound.looping or clip in crossings) and not binding.folds[leaf.layer][0]
+        for clip, leaf, bound in uses
+        if (bound.looping or clip in crossings)
+        and not binding.program.descriptions[leaf.layer].additive
     }
     # A matching database has had the travel and the turns taken out of its clips.
     travels, climbs, turns = bool(binding.matchers), False, bool(binding.matchers)

@@ -38,7 +38,7 @@ pub struct State {
     pub goal: DVec2,
     /// The height of the floor at the goal.
     pub goal_y: f64,
-    /// Where the agent came to rest, or where it set out over a link.
+    /// Where the agent came to rest, set out over a link, or last got anywhere.
     pub anchor: DVec3,
     /// The share of a crossing's time that has passed.
     pub crossed: f64,
@@ -48,6 +48,8 @@ pub struct State {
     pub jammed: f64,
     /// Grows while it is jammed. The greatest claim has the right of way.
     pub claim: f64,
+    /// How long others have made way for it since it last got anywhere.
+    pub stalled: f64,
     /// How long it has walked freely, or minus how long it has been held up.
     pub free: f64,
     /// `claim`, or the right of way that it has borrowed from an agent that it is blocking.
@@ -105,7 +107,7 @@ impl State {
 
     pub fn rest(&mut self) {
         (self.resting, self.anchor) = (1, self.position());
-        (self.jammed, self.claim, self.rank) = (0.0, 0.0, 0.0);
+        (self.jammed, self.claim, self.rank, self.stalled) = (0.0, 0.0, 0.0, 0.0);
     }
 }
 

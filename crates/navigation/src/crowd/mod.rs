@@ -7,6 +7,7 @@ mod agent;
 mod avoidance;
 mod corridor;
 mod crossing;
+mod jams;
 mod lanes;
 mod motion;
 mod neighbours;
