@@ -9,7 +9,7 @@ from statistics import geometric_mean
 import numpy as np
 
 import amble
-from amble.navigation.level import level_triangles
+from amble.assets.triangles import level_triangles
 from benchmarks.harness import Result, best_times
 from benchmarks.recast_peer import Peer
 from tests import corpus

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import amble
+from amble.assets.triangles import level_triangles
 from amble.navigation import PathStatus
-from amble.navigation.level import level_triangles
 from tests import corpus
 from tests.navigation import levels, oracle
 

@@ -60,9 +60,9 @@ class Target:
             raise typer.BadParameter("it is only for a bare level's model", param_hint=option)
 
     def _bare_plan(self) -> "NavPlan":
+        from amble.assets.triangles import level_triangles
         from amble.formats import load
         from amble.navigation import AgentProfile
-        from amble.navigation.level import level_triangles
         from amble.scene.nav_plan import NavPlan
 
         level, path = self._level, self._path

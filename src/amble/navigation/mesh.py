@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from amble import _native
+from amble.assets.triangles import Level, level_triangles
 from amble.errors import AmbleError, FormatError, InvalidValueError, unknown_name
 from amble.navigation import artifact
 from amble.navigation.bake import bake_sections
@@ -26,7 +27,6 @@ from amble.navigation.inputs import (
     in_range,
 )
 from amble.navigation.islands import Islands
-from amble.navigation.level import Level, level_triangles
 from amble.navigation.paths import OffMeshError, Path, Paths, PathStatus
 from amble.support.arrays import Bools, Floats, Ints, checked, read_only, whole_number
 from amble.support.files import PathLike, read_bytes, write_bytes
@@ -116,7 +116,7 @@ class NavMesh:
         if not all(isinstance(each, str | None) for each in (source_scene, source_fingerprint)):
             raise InvalidValueError("source_scene and source_fingerprint must be text, or None")
         box = None if bounds is None else checked_bounds(bounds)
-        corners = level_triangles(level)
+        corners = in_range(level_triangles(level), "the level's vertices")
         grid = Grid.around(corners, box, profile, cell_size, cell_height)
         record = artifact.Record(
             generator=artifact.GENERATOR,

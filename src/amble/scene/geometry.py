@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amble.assets import Model
-from amble.navigation.level import rigid_triangles
+from amble.assets.triangles import rigid_triangles
 from amble.scene.solids import Solid, solid_model
 from amble.scene.sources import Piece
 from amble.support.arrays import Floats, Ints
