@@ -1,6 +1,5 @@
 """Searching 100,000 frames of motion, against brute force in NumPy; and a tick that matches."""
 
-import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -67,11 +66,7 @@ def _queries(database: amble.MotionDatabase) -> Floats:
 
 
 def _search() -> Iterator[Result]:
-    start = time.process_time()
     database = _roaming(TAKES, seed=0)
-    yield Result(
-        f"Making {len(database):,} frames and their database", time.process_time() - start, "s"
-    )
     features, queries = database.features, _queries(database)
     # One product gives |f|^2 - 2 q.f for a batch, which is the fastest way that NumPy has.
     table = np.vstack([-2 * features.T, (features**2).sum(axis=1)])

@@ -14,11 +14,11 @@ class Record(
     """A part of a controller's description. Its fields are those of the JSON file."""
 
     def __post_init__(self) -> None:
-        # msgspec leaves a number out of the file only if it is the very object that is the default.
+        # msgspec leaves a value out of the file only if it is the very object that is the default.
         fields, defaults = reversed(self.__struct_fields__), reversed(self.__struct_defaults__)
         for name, default in zip(fields, defaults, strict=False):
             value = getattr(self, name)
-            if type(default) is type(value) is float and value == default:
+            if type(default) is type(value) in (float, tuple) and value == default:
                 setattr(self, name, default)
 
 

@@ -17,7 +17,7 @@ from amble.support.arrays import Floats
 
 RATE = 30.0
 # Shares of the height of the hips.
-_SEAM, _CLOSED, _IN_PLACE, _CENTRED, _LOW = 0.04, 0.002, 0.05, 0.3, 0.2
+_SEAM, _CLOSED, _IN_PLACE, _CENTRED, _LOW = 0.04, 0.0005, 0.05, 0.3, 0.2
 # The share of its whole lift within which a foot is on the ground.
 _CONTACT = 0.12
 _STRAIGHT, _FORWARD = math.radians(10), math.radians(25)
@@ -125,9 +125,13 @@ def split(
     straight = looping and abs(headings[-1] - headings[0]) < _STRAIGHT
     path = _straight(hips, size) if straight else _smoothed(hips, times[1], looping)
     in_place = _carried_back(clip, legs, times, path, size) if path.any() else clip
-    if looping and seam > _CLOSED * size:
+    ends = in_place.sample(times[[0, -1]], space="model").translations
+    if looping and abs(ends[1] - ends[0]).max() > _CLOSED * size:
         in_place = editing.loop(in_place, blend=min(0.5, clip.duration / 2))
-    if velocity is None and straight and not np.ptp(path[:, :2], axis=0).any():
+    stays = straight and np.linalg.norm(path[-1, :2] - path[0, :2]) <= _IN_PLACE * size
+    if stays:
+        path[:] = path[0]
+    if stays and velocity is None:
         dense = np.linspace(0, clip.duration, min(4 * len(times), 4096))
         soles = [joint for foot in legs.feet for joint in clip.skeleton.subtree(foot)]
         feet = in_place.sample(dense, space="model").translations[:, soles].astype(float)
@@ -160,7 +164,8 @@ def _straight(hips: Floats, size: float) -> Floats:
     """The path of a loop that does not turn. One that is authored about the origin stays so."""
     travel = hips[-1, :2] - hips[0, :2]
     travels = bool(np.linalg.norm(travel) > _IN_PLACE * size)
-    line = np.linspace(0, 1, len(hips))[:, None] * travel * travels
+    line = np.linspace(0, 1, len(hips))[:, None] * travel
+    line *= np.linalg.norm(travel) > _CLOSED * size
     centre = (hips[:, :2] - line).mean(axis=0)
     line += centre * (np.linalg.norm(centre) > _CENTRED * size)
     facing, course = math.remainder(hips[:, 2].mean(), math.tau), math.atan2(*travel)

@@ -128,8 +128,10 @@ def _fit_root_motion(animator: Animator, tags: Iterable[str]) -> RootMotion:
         if (bound.looping or clip in crossings)
         and not binding.program.descriptions[leaf.layer].additive
     }
-    # A matching database has had the travel and the turns taken out of its clips.
-    travels, climbs, turns = bool(binding.matchers), False, bool(binding.matchers)
+    # A matching database has had the travel and the turns taken out of its clips. Left to
+    # "keep", it follows its agent's velocity with no lag.
+    travels = turns = any(each.root_mode != "keep" for each in binding.matchers)
+    climbs = False
     for clip in carrying:
         ends = clip.sample([0, clip.duration], space="model")
         moved = np.diff(ends.translations[:, binding.root_joint], axis=0)[0]

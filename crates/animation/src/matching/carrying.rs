@@ -60,7 +60,12 @@ impl Matcher {
             let planted = 1.0 / (speed * speed * speed * speed);
             (total, offset) = (total + planted, offset + (from[0] - to[0]) * planted);
         }
-        travel.translation += offset.with_y(0.0) / total * (weight - later_weight);
+        // A character that was barely moving must not lurch over its foot, and past its goal.
+        let [from, to] = [switch.from, switch.to].map(|cursor| {
+            database.travel(cursor.take, cursor.time, seconds * cursor.rate).translation.length()
+        });
+        let shift = offset.with_y(0.0) / total * (weight - later_weight);
+        travel.translation += shift.clamp_length_max(from.max(to));
         travel
     }
 

@@ -89,7 +89,7 @@ impl Matcher {
         let stretch = |gait: f64| (gait / speed).max(speed / gait) / favour(gait);
         let gaits = self.takes(tags).map(|take| take.speed).filter(|&gait| gait > 0.0);
         match gaits.min_by(|&a, &b| stretch(a).total_cmp(&stretch(b))) {
-            Some(gait) if gait < speed || stretch(gait) * self.settings.rates[0] < 2.0 => {
+            Some(gait) if gait < speed || stretch(gait) * self.settings.rates[0] < 1.0 => {
                 velocity * (gait / speed)
             }
             _ => velocity,

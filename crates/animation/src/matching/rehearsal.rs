@@ -14,7 +14,7 @@ const POSES: usize = 10;
 const DOWN: f64 = 0.012;
 const DRAG: f64 = 0.03;
 /// The shares of a cycle, from the best frame, at which the new gait is tried in turn.
-const SHIFTS: [f64; 5] = [0.0, -0.05, 0.05, -0.1, 0.1];
+const SHIFTS: [f64; 7] = [0.0, -0.05, 0.05, -0.1, 0.1, -0.15, 0.15];
 /// The cosine within which two loops go the same way. A change of direction never waits.
 const SAME_WAY: f64 = 0.95;
 /// Seconds that a change is put off at most: while the gait can keep pace, and once it cannot.
