@@ -46,7 +46,7 @@ class Events(Sequence[Event]):
     @cached_property
     def _rows(self) -> NDArray[Any]:
         reports = np.frombuffer(self._reports or b"", _REPORT)
-        return reports[reports["kind"] == self._kind]
+        return np.asarray(reports[reports["kind"] == self._kind])
 
     def _subject(self, layer: int, subject: int) -> tuple[str, float, str]:
         if self._kind == _EVENT:

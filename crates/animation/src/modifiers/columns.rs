@@ -53,7 +53,6 @@ impl<'a> Column<'a> {
 }
 
 /// From one character's model space to the world.
-#[derive(Clone, Copy)]
 pub struct Placement {
     position: DVec3,
     rotation: DQuat,
@@ -85,6 +84,12 @@ impl Placement {
         let vector = self.axes.transpose() * vector * self.shrink;
         let size = vector.x.abs() + vector.y.abs() + vector.z.abs();
         if size > FARTHEST { vector * (FARTHEST / size) } else { vector }.as_vec3()
+    }
+
+    /// A plane in model space, as `(normal, offset)` with `normal . p = offset`.
+    pub fn plane_to_model(&self, point: DVec3, normal: DVec3) -> (Vec3, f32) {
+        let offset = normal.dot(point - self.position) / self.scale;
+        ((self.rotation.conjugate() * normal).as_vec3(), offset as f32)
     }
 
     #[inline]

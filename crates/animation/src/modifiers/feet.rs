@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use super::footing::{Foot, Lock, Support, ease};
-use super::lanes::{F, Q, V};
+use super::lanes::{F, Q, V, per_lane};
 use super::leg::{Goal, Leg};
 use super::{Column, Context, Posing, Solver, everybody};
 use crate::rays::{Ground, Ray};
@@ -91,6 +91,23 @@ impl Feet {
         )
     }
 
+    /// `probe` for each point of a sole. A plane needs no rays.
+    fn probe_sole(&self, context: &Context, leg: usize, sole: &[V]) -> Vec<(F, V)> {
+        let Some(&Ground::Plane { point, normal }) = self.ground.as_deref() else {
+            let first: usize = self.legs[..leg].iter().map(|leg| leg.sole.len()).sum();
+            let probe = |(i, &point): (usize, &V)| self.probe(context, leg, first + i, point);
+            return sole.iter().enumerate().map(probe).collect();
+        };
+        let planes = context.group.places.each_ref().map(|at| at.plane_to_model(point, normal));
+        let (normal, offset) = (V::per_lane(|i| planes[i].0), per_lane(|i| planes[i].1));
+        let probe = |point: &V| {
+            let height = (offset - normal.x * point.x - normal.z * point.z) / normal.y - self.floor;
+            let found = height.abs().simd_le(F::splat(self.max_step));
+            (found.select(height, F::splat(f32::NAN)), normal * F::ONE.copysign(normal.y))
+        };
+        sole.iter().map(probe).collect()
+    }
+
     /// The plane that a foot stands on: a point under `ankle`, and a normal whose Y is 1.
     fn support(&self, sole: &[V], hits: &[(F, V)], ankle: V) -> (V, V) {
         let add = |sum: V, &(height, normal): &(F, V)| (sum + normal).or(height.is_finite(), sum);
@@ -122,9 +139,7 @@ impl Feet {
         let (dt, up) = (context.dt.filter(|_| self.ground.is_some()), V::splat(Vec3::Y));
         let (sole, shift) = self.sole(pose, context, leg, dt);
         let [hip, knee, foot] = self.legs[leg].limb.joints.map(|joint| pose.frame(joint));
-        let first: usize = self.legs[..leg].iter().map(|leg| leg.sole.len()).sum();
-        let probe = |(i, &point): (usize, &V)| self.probe(context, leg, first + i, point);
-        let hits: Vec<(F, V)> = sole.iter().enumerate().map(probe).collect();
+        let hits = self.probe_sole(context, leg, &sole);
         let mut support = self.support(&sole, &hits, foot.origin + shift);
         if self.smoothing > 0.0 {
             support = self.eased(context, leg, support);
@@ -175,7 +190,9 @@ impl Solver for Feet {
     fn solve(&self, pose: &mut Posing, context: &Context) -> F {
         let mut goals: Vec<_> = (0..self.legs.len()).map(|i| self.goal(pose, context, i)).collect();
         let (mut risen, supple) = (F::ZERO, self.legs.iter().any(|leg| leg.supple));
-        for refits in (0..=if supple { REFITS } else { 0 }).rev() {
+        // A plane bends a leg less than stairs do.
+        let even = matches!(self.ground.as_deref(), Some(Ground::Plane { .. }));
+        for refits in (0..=if supple { REFITS - usize::from(even) } else { 0 }).rev() {
             let rise = goals.iter().map(Goal::highest_rise).reduce(F::min).unwrap_or(F::ZERO);
             pose.shift(self.pelvis, V::splat(Vec3::Y) * (rise - risen), everybody());
             risen = rise;
