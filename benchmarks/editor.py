@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import amble
+from amble.editor.documents.scene import actors
 from amble.samples import mannequin
 from amble.scene import Actor, Animation, Light, Primitive, Project, Scene, SkinnedMesh
-from benchmarks.harness import Result
+from benchmarks.harness import Result, best_times
 from tests.editor.driver import Driver
 
 _ACTORS, _STATES, _FRAMES = 1000, 100, 120
@@ -52,6 +53,16 @@ def _frame_time(ui: Driver, before: Callable[[int], object] = lambda _: None) ->
     return 1e3 * statistics.median(times)
 
 
+def _drag_time(ui: Driver, target: str, button: int = 0) -> float:
+    x, y = ui.point(target)
+    ui.move((x, y))
+    ui.button(button, True)
+    taken = _frame_time(ui, lambda frame: ui.io.add_mouse_pos_event(x + frame, y))
+    ui.button(button, False)
+    ui.rest()
+    return taken
+
+
 def run() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         _project(root := Path(folder, "project"))
@@ -69,6 +80,13 @@ def _measure(ui: Driver) -> Iterator[Result]:
     ui.session.selection.select("actor-500")
     ui.rest()
     yield Result("Panels, with the graph in front", _frame_time(ui), "ms", at_most=8)
+    for what, target, button in (
+        ("panning the graph", "box:State 44", 2),
+        ("dragging a state", "box:State 44", 0),
+        ("dragging a state's speed", "Speed", 0),
+    ):
+        yield Result(f"Panels, while {what}", _drag_time(ui, target, button), "ms", at_most=8)
+    ui.session.selection.select("actor-500")
 
     ui.show("Scene")
     ui.menu("View/Skeletons")
@@ -78,12 +96,17 @@ def _measure(ui: Driver) -> Iterator[Result]:
     yield Result("Panels, while orbiting that", orbiting, "ms", at_most=8)
 
     ui.menu("View/Skeletons")
-    x, y = ui.point("gizmo")
-    ui.move((x, y))
-    ui.button(0, True)
-    dragging = _frame_time(ui, lambda frame: ui.io.add_mouse_pos_event(x + frame, y))
-    ui.button(0, False)
-    yield Result("Panels, while dragging an actor", dragging, "ms", at_most=8)
+    yield Result("Panels, while dragging an actor", _drag_time(ui, "gizmo"), "ms", at_most=8)
+    ui.frames()
+
+    def edit() -> None:
+        actors.set_visible(ui.session, ["actor-2"], not ui.session.layout["actor-2"].visible)
+        ui.frames()
+
+    yield Result(
+        "An edit, with the frame that builds the scene anew", 1e3 * best_times(edit)[0], "ms"
+    )
+    ui.rest()
     ui.press("Ctrl+P")
     yield Result("Panels and world, while playing", _frame_time(ui), "ms", at_most=8)
     ui.press("Ctrl+P")

@@ -34,6 +34,20 @@ def test_a_click_selects_the_nearest_thing_that_is_drawn(ui):
     assert clicked((-8, 0, 0)) == ()
 
 
+def test_a_click_passes_through_the_unseen_back_of_a_ceiling(ui, yard):
+    (yard / "assets/lid.obj").write_text("v -9 3 -9\nv 9 3 -9\nv 0 3 20\nf 1 2 3\n")
+    with ui.session.editing("Place") as scene:
+        lid = scene.place("assets/lid.obj")
+    ui.session.selection.select()
+    ui.click(ui.spot((2, 0, 1)))
+    assert ui.session.selection.actor == "floor"
+    with ui.session.editing("Turn") as scene:
+        scene.update(lid.id, rotation=(0, 0, 180), position=(0, 6, 0))
+    ui.press("Q")
+    ui.click(ui.spot((2, 0, 1)))
+    assert ui.session.selection.actor == lid.id
+
+
 def test_orbits_pans_zooms_flies_and_frames(ui):
     orbit, (x, y) = ui.panel("Scene").viewport.orbit, ui.point("scene")
     target, distance, height = orbit.target, orbit.distance, ui.panel("Scene").sight.size[1]
@@ -59,6 +73,29 @@ def test_orbits_pans_zooms_flies_and_frames(ui):
     ui.press("F")
     assert ui.spot((0, 1, -4)) == approx((x, y), abs=height / 8)
     assert orbit.distance < 8 and not ui.session.workspace.unsaved
+
+
+def test_moves_a_camera_to_the_view(ui):
+    ui.drag(ui.point("scene"), np.add(ui.point("scene"), (50, 20)))
+    ui.click("Eye", "Hierarchy")
+    ui.menu("View/Move Actor to View")
+    before = ui.spot((1, 2, 3))
+    with ui.session.editing("Match the lens") as scene:
+        scene.set("eye", "camera.fov", ui.panel("Scene").viewport.orbit.fov)
+    ui.scroll("scene", 4)
+    ui.menu("View/Scene Camera")
+    assert ui.spot((1, 2, 3)) == approx(before, abs=0.01)
+
+
+def test_the_scene_can_be_edited_while_it_plays(ui):
+    ui.press("Ctrl+P")
+    ui.drag(ui.point("Wall", "Hierarchy"), ui.point("Floor", "Hierarchy"))
+    ui.click("Wall", "Hierarchy")
+    ui.press("Ctrl+D")
+    ui.press("F")
+    assert len(ui.session.world.actors) == 7
+    ui.press("Ctrl+P")
+    assert len(ui.session.world.actors) == 8
 
 
 def test_moves_along_an_arrow_in_one_step(ui, saved):

@@ -51,6 +51,27 @@ def test_a_file_that_will_not_load_is_a_message(yard, tmp_path, name, data, said
     assert desk.session.document.path != name and (yard / name).read_bytes() == data
 
 
+def test_opens_a_model_anywhere_and_leaves_no_file_behind(edit, yard, tmp_path):
+    (folder := tmp_path / "downloads").mkdir()
+    shutil.copy(yard / "assets/hero.glb", folder)
+    ui = edit(folder / "hero.glb")
+    assert ui.editor._focused.title == "Preview"
+    ui.press("Ctrl+S")
+    ui.press("Ctrl+Q")
+    assert ui.editor.desk.finished and [each.name for each in folder.iterdir()] == ["hero.glb"]
+
+
+def test_follows_a_folder_of_many_files_from_a_thread(yard, tmp_path):
+    for number in range(600):
+        (yard / f"{number}.txt").touch()
+    desk = Desk(yard, tmp_path)
+    change_on_disk(yard, "Theirs")
+    desk.tick(2)
+    desk._looking.result()
+    desk.tick(0)
+    assert desk.session.scene["wall"].name == "Theirs"
+
+
 def test_an_exception_in_a_window_is_a_message(edit, yard):
     class Faulty(Panel):
         title, icon, area, broken = "Faulty", "", "bottom", False

@@ -75,9 +75,10 @@ class Autosave:
         entries = decode_document(data, _File, str(self.file), format=_FORMAT, version=1).documents
 
         def recover() -> None:
+            self._offered = False
             values = dict(self._recovered(path, entry) for path, entry in entries.items())
             self._workspace.change("Recover", values)
-            self._offered, self._written = False, entries
+            self._written = entries
             for document in values:
                 show(document)
 

@@ -1,17 +1,20 @@
 """Which project is open, and the keeping of its work: saving, autosaving and leaving."""
 
+from concurrent.futures import Future
 from pathlib import Path
 
 from amble.editor.documents.autosave import Autosave
+from amble.editor.documents.background import in_background
 from amble.editor.documents.kinds import SCENE
 from amble.editor.documents.notices import Action, Notices
 from amble.editor.documents.session import Session, is_model
 from amble.editor.documents.workspace import listed
 from amble.errors import FormatError
 from amble.scene import Project, new_project
-from amble.scene.project import PREFAB
+from amble.scene.project import PREFAB, Stamps
 
 _LOOK_EVERY, _AUTOSAVE_EVERY = 1.0, 3.0
+_MANY_FILES = 500
 
 
 class Desk:
@@ -28,8 +31,9 @@ class Desk:
 
     def _start(self, path: Path) -> None:
         self.session = session = Session(Project.find(path).root, self.notices)
+        self._looking: Future[Stamps] | None = None
         self._autosave = Autosave(session.workspace, self._home)
-        scenes = sorted(session.project.scenes, key=lambda each: each != "main.scene.json")
+        scenes = sorted(session.scenes, key=lambda each: each != "main.scene.json")
         own = None if path.is_dir() else session.relative(path)
         if scenes and not (own or "").endswith((SCENE.suffix, PREFAB)):
             with self.notices.reporting():
@@ -111,12 +115,24 @@ class Desk:
         """Now and then, look at the disk and write the autosave."""
         self._since_look += seconds
         self._since_autosave += seconds
-        if self._since_look >= _LOOK_EVERY:
-            self._since_look = 0.0
-            self.session.follow_disk()
+        self._look()
         if self._since_autosave >= _AUTOSAVE_EVERY and not self.finished:
             self._since_autosave = 0.0
             self._autosave.write()
+
+    def _look(self) -> None:
+        """A folder of very many files is looked at seldom, and on a thread."""
+        session = self.session
+        if self._looking is not None and self._looking.done():
+            looking, self._looking, self._since_look = self._looking, None, 0.0
+            session.follow_disk(looking.result())
+        crowding = len(session.files) / _MANY_FILES
+        if self._looking is None and self._since_look >= _LOOK_EVERY * max(crowding, 1):
+            self._since_look = 0.0
+            if crowding > 1:
+                self._looking = in_background(session.project.stamps)
+            else:
+                session.follow_disk()
 
     def close(self) -> None:
         if not self.finished:

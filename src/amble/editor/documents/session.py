@@ -17,7 +17,7 @@ from amble.editor.documents.scene.survey import Bounds, Survey
 from amble.editor.documents.selection import Selection
 from amble.editor.documents.staging import Staging, Transforms
 from amble.editor.documents.workspace import Workspace
-from amble.errors import InvalidValueError, UnknownNameError
+from amble.errors import InvalidValueError
 from amble.formats import load
 from amble.formats.dispatch import READABLE
 from amble.runtime import Animator
@@ -64,6 +64,7 @@ class Session:
         self._gesture: Hashable | None = None
         self._disk = 0
         self._layout: Memo[Layout] = Memo()
+        self._shown: Memo[dict[str, int]] = Memo()
         self._preview: Memo[World] = Memo()
         self._staged: tuple[World | None, Transforms] = None, {}
         self._loose: dict[str, Memo[Model]] = {}
@@ -71,8 +72,12 @@ class Session:
         self.survey, self.probe = Survey(self), Probe()
 
     def _untitled(self) -> Document[Contents]:
-        stem = "untitled" if self.project.scenes else "main"
+        stem = "untitled" if self.scenes else "main"
         return self.workspace.blank(SCENE, self.workspace.free_path(stem, SCENE.suffix), Contents())
+
+    @property
+    def scenes(self) -> list[str]:
+        return [each for each in self.files if each.endswith(SCENE.suffix)]
 
     def new_scene(self) -> None:
         self.reveal(self._untitled())
@@ -117,9 +122,9 @@ class Session:
         """Differs after any change that may reach a scene. It is a key for a `Memo`."""
         return self.document, self.workspace.revision, self._disk
 
-    def follow_disk(self) -> None:
-        """Take in what other programs have changed."""
-        if (files := self.project.stamps()) != self.files:
+    def follow_disk(self, files: Stamps | None = None) -> None:
+        """Take in what other programs have changed. `files` saves it a look of its own."""
+        if (files := self.project.stamps() if files is None else files) != self.files:
             self.files, self._disk = files, self._disk + 1
             self.workspace.follow_disk()
 
@@ -143,8 +148,8 @@ class Session:
         Building a large scene anew is slow, so a drag is merely shown until it ends.
         """
         if (world := self.playback.world) is not None:
-            for actor, own in fields.items():
-                world.update(actor, **own)
+            for actor in fields.keys() & self.shown.keys():
+                world.update(actor, **fields[actor])
             self.playback.nudges += 1
         elif self._gesture is not None:
             self._held_label, self.held = label, self.held | fields
@@ -188,13 +193,21 @@ class Session:
             return world
         return self._preview.get(self.version, lambda: World.preview(self.scene))
 
+    @property
+    def shown(self) -> dict[str, int]:
+        """Each id's place in `world`, which while playing lacks the actors added since."""
+        world = self.world
+        return self._shown.get((world,), lambda: {a.id: at for at, a in enumerate(world.actors)})
+
     def character(self, actor: str | None = None) -> tuple[Animator, int] | None:
         """The animator and row in `world` of a skinned actor; by default, the selected one."""
-        if (actor := actor or self.selection.actor) is None:
+        place = self.shown.get(actor or self.selection.actor or "")
+        if place is None or (found := self.world.actors[place]).skinned_mesh is None:
             return None
         try:
-            return self.world.character(actor)
-        except (UnknownNameError, InvalidValueError):
+            return self.world.character(found.id)
+        except InvalidValueError:
+            # Its model is missing.
             return None
 
     def posed(self, actor: str) -> tuple[Skeleton, Pose, Floats] | None:

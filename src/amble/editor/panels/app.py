@@ -183,6 +183,7 @@ class Editor:
     def _edit_commands(self) -> Iterator[Command]:
         session = self.session
         history, verbs = session.workspace.history, self._focused.verbs()
+        verbs.setdefault("Frame", session.frame_selection)
         for name, steps, run, keys in (
             ("Undo", history.done, session.undo, "Ctrl+Z"),
             ("Redo", history.undone, session.redo, "Ctrl+Shift+Z Ctrl+Y"),
@@ -236,6 +237,8 @@ class Editor:
             chosen.run()
 
     def _follow_keys(self) -> None:
+        if imgui.is_key_pressed(imgui.Key.escape) and not self._dialogs.open:
+            imgui.internal.close_popups_except_modals()
         busy = imgui.get_io().want_text_input or imgui.is_any_mouse_down() or self._dialogs.open
         if not busy and menus.any_key_pressed() and (command := menus.pressed(self._commands())):
             command.run()

@@ -10,8 +10,8 @@ from amble.editor.panels.panel import Area, Panel
 _DOCKSPACE = 0xA3B1E
 # Each area is cut from an earlier one: from which, on which side, and what share.
 _SPLITS: list[tuple[Area, Area, imgui.Dir, float]] = [
-    ("right", "centre", imgui.Dir.right, 0.225),
-    ("left", "centre", imgui.Dir.left, 0.22),
+    ("right", "centre", imgui.Dir.right, 0.245),
+    ("left", "centre", imgui.Dir.left, 0.235),
     ("lower left", "left", imgui.Dir.down, 0.42),
     ("bottom", "centre", imgui.Dir.down, 0.32),
 ]

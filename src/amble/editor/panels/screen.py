@@ -35,6 +35,8 @@ class Screen:
         io.backend_flags |= imgui.BackendFlags_.renderer_has_vtx_offset
         io.config_windows_move_from_title_bar_only = io.config_drag_click_to_input_text = True
         io.config_error_recovery_enable_assert = io.config_error_recovery_enable_tooltip = False
+        # The editor reports the exception itself, so each step of the recovery is only noise.
+        self._context.debug_log_flags = 0
         theme.apply()
         self.density = 1.0
         """Pixels to a point."""

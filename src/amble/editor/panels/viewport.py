@@ -59,7 +59,7 @@ class Sight:
         return self.camera.eye.tobytes(), self._lens.tobytes(), self.camera.orthographic, self.size
 
     def project(self, points: ArrayLike) -> Floats:
-        """(..., 3) x, y and depth, for world `points` (..., 3). Those behind the eye mean nothing."""
+        """(..., 3) x, y and depth, for world `points` (..., 3)."""
         seen: Floats = (points - self.camera.eye) @ self._lens[:3]
         if not self.camera.orthographic:
             seen[..., :2] /= np.maximum(seen[..., 2:], 1e-12)
@@ -82,7 +82,7 @@ class Viewport:
 
     def __init__(self, screen: Screen) -> None:
         self.orbit = Orbit(np.array([0.0, 1.0, 0.0]), 6.0, yaw=30.0, pitch=20.0, fov=40.0)
-        self.environment = Environment()
+        self.environment = Environment(ground_color=(0.36, 0.35, 0.34))
         self._screen, self._picture = screen, screen.new_picture()
         self._renderers: dict[bool, Renderer] = {}
         self._camera: Memo[Camera] = Memo()
@@ -134,13 +134,13 @@ class Viewport:
         return sight
 
     def _fit(self, points: Floats, aspect: float) -> None:
-        """The orbit turns about the points' middle, so they are mirrored through it to be fitted."""
+        """The orbit turns about the points' middle, so they are mirrored about that."""
         orbit, middle = self.orbit, (points.min(axis=0) + points.max(axis=0)) / 2
         axes = orbit.camera().rotation
         local = (points - middle) @ axes.T
         mirrored = np.concatenate([local, local * (-1, -1, 1)]) @ axes
         centre, distance = fit_orbit(mirrored, aspect, orbit.yaw, orbit.pitch, orbit.fov)
-        orbit.target, orbit.distance = middle, float(distance - centre @ axes[2])
+        orbit.target, orbit.distance = middle, 1.12 * float(distance - centre @ axes[2])
 
     def _show(self, key: object, subjects: Callable[[], Subjects], sight: Sight) -> None:
         camera, size = sight.camera, sight.size

@@ -11,7 +11,7 @@ from amble.editor.documents.session import Session
 from amble.editor.documents.staging import Channel, Move
 from amble.geometry import decompose, quat_inverse, quat_multiply, transform_points
 from amble.scene.records import Vector
-from amble.scene.transforms import angles, quaternions
+from amble.scene.transforms import angles, quaternions, transform_fields
 from amble.support.arrays import Floats
 
 _LABELS = {"translation": "Move", "rotation": "Rotate", "scale": "Scale"}
@@ -60,9 +60,10 @@ class Handle:
 def actor_handle(session: Session, name: str) -> Handle:
     """An actor as it is shown, which while playing is not as it is saved."""
     world = session.world
-    place, above = world.index(name), session.layout.parents[session.layout.index[name]]
+    place = session.shown[name]
     actor = replace(world.actors[place], **session.staging.transforms.get(name, {}))
-    parent = np.eye(4) if above < 0 else world.matrices[world.index(str(actor.parent))]
+    above = session.shown.get(actor.parent or "")
+    parent = np.eye(4) if above is None else world.matrices[above]
     if session.playback.world or session.staging.world:
         local = decompose(np.linalg.pinv(parent) @ world.matrices[place])
     else:
@@ -75,21 +76,27 @@ def handles(session: Session) -> list[Handle]:
     selection, staging = session.selection, session.staging
     if selection.actor is None or selection.joint is None:
         includes = {each.id for each in session.document.value.includes}
-        shown = (
-            {each.id for each in session.world.actors} if staging.world else session.layout.index
+        movable = (
+            each for each in selection.actors if each in session.shown and each not in includes
         )
-        movable = (each for each in selection.actors if each in shown and each not in includes)
         return [actor_handle(session, each) for each in tops(session.layout, movable)]
-    if staging.on_move is None or (posed := session.posed(selection.actor)) is None:
+    posed = session.posed(selection.actor) if staging.on_move else None
+    if posed is None or selection.joint not in posed[0].names:
         return []
     skeleton, pose, matrix = posed
     joint = skeleton.index(selection.joint)
     above = int(skeleton.parents[joint])
     parent = matrix if above < 0 else matrix @ pose.matrices[above]
-    local = (pose.local_translations, pose.local_rotations, pose.local_scales)
-    return [
-        Handle(selection.actor, selection.joint, parent, *(np.float64(e[joint]) for e in local))
-    ]
+    columns = pose.local_translations, pose.local_rotations, pose.local_scales
+    t, r, s = (each[joint].astype(np.float64) for each in columns)
+    return [Handle(selection.actor, selection.joint, parent, t, r, s)]
+
+
+def put_at(session: Session, name: str, matrix: Floats) -> None:
+    """Give an actor the place and the facing of a world `matrix` (4, 4)."""
+    fields = transform_fields(np.linalg.pinv(actor_handle(session, name).parent) @ matrix)
+    del fields["scale"]
+    session.transform("Move to view", {name: fields})
 
 
 def fields_of(move: Move) -> dict[str, Vector]:

@@ -16,6 +16,8 @@ from amble.scene import World
 from amble.scene.display import Figures, Props
 from amble.support.arrays import Floats, Ints
 
+_MOST_BACKS = 32
+
 
 class Pick(NamedTuple):
     actor: str
@@ -27,26 +29,42 @@ class _Surface:
 
     def __init__(self, model: Model, pose: Pose | None = None) -> None:
         self._meshes = [mesh for part in model.parts for mesh in part.meshes]
+        mirrored = np.linalg.det(model.skeleton.rest_matrices[:, :3, :3]) < 0
+        self._sides = [
+            0 if part.skinned or mesh.material.double_sided else 1 - 2 * mirrored[part.joint]
+            for part in model.parts
+            for mesh in part.meshes
+        ]
         self._vertices = model.vertices(pose)
         points = self._vertices if len(self._vertices) else (pose or model.pose()).positions
         self.box: Floats = np.array([points.min(axis=0), points.max(axis=0)], np.float64)
 
     @cached_property
-    def _mesh(self) -> TriangleMesh | None:
+    def _solid(self) -> tuple[TriangleMesh, Floats] | None:
+        """With each triangle's normal, or zero if both of its sides are drawn."""
         starts = np.cumsum([0, *(len(mesh.positions) for mesh in self._meshes)])
         faces = [mesh.triangles + start for mesh, start in zip(self._meshes, starts, strict=False)]
-        return (
-            TriangleMesh((self._vertices, np.concatenate(faces))) if sum(map(len, faces)) else None
-        )
+        if not sum(counts := list(map(len, faces))):
+            return None
+        corners = self._vertices[np.concatenate(faces)]
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        return TriangleMesh(corners), normals * np.repeat(self._sides, counts)[:, None]
 
     def distance(self, matrix: Floats, start: Floats, direction: Floats) -> float:
         """Along a world ray, to the surface when it is placed by `matrix`."""
         inverse = np.linalg.pinv(matrix)
-        local = inverse[:3, :3] @ direction
-        if self._mesh is None or not local.any():
+        origin, way = transform_points(inverse, start), inverse[:3, :3] @ direction
+        if self._solid is None or not way.any():
             return math.inf
-        hits = self._mesh.cast(transform_points(inverse, start), local)
-        return float(hits.distances[0] / np.linalg.norm(local))
+        (mesh, normals), stride, gone = self._solid, float(np.linalg.norm(way)), 0.0
+        # The backs of faces are not drawn, which is how one sees into a room from above.
+        for _ in range(_MOST_BACKS):
+            hits = mesh.cast(origin + gone * way / stride, way)
+            gone += hits.distances[0]
+            if not hits.hit[0] or normals[hits.parts[0]] @ way <= 0:
+                return gone / stride
+            gone += 1e-5 * math.dist(*self.box)
+        return math.inf
 
 
 _at_rest: WeakKeyDictionary[Model, _Surface] = WeakKeyDictionary()

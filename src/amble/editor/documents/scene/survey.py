@@ -1,11 +1,11 @@
 """Validates the open scene and bakes its navigation, on a thread, once edits have settled."""
 
-import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from amble.editor.documents.background import in_background
 from amble.navigation import NavMesh
 from amble.navigation.inputs import Point
 from amble.scene import Finding, SceneError
@@ -112,7 +112,7 @@ class Survey:
         # Models load here, since a project is not to be shared between threads.
         self._checked, census = self._session.version, Census(self._session.project)
         hydration, current = judged(self._session.layout, census), dict(self._current)
-        self._start(lambda: _report(hydration, census, current))
+        self._job = in_background(lambda: _report(hydration, census, current))
 
     def _bake(self) -> None:
         plans = [each.plan for each in self.bounds.values()] if self._asked else self._due()
@@ -122,19 +122,7 @@ class Survey:
                 each for each in self._findings if each.blocking and each.fix != "bake"
             )
         self.baking = True
-        self._start(lambda: [_bake(plan) for plan in plans])
-
-    def _start(self, work: Callable[[], _Report | list[_Baked]]) -> None:
-        job = self._job = Future()
-
-        def run() -> None:
-            try:
-                job.set_result(work())
-            except Exception as error:
-                job.set_exception(error)
-
-        # A daemon, so that quitting does not wait for a bake. It writes no file.
-        threading.Thread(target=run, name="amble survey", daemon=True).start()
+        self._job = in_background(lambda: [_bake(plan) for plan in plans])
 
     def _take(self, result: _Report | list[_Baked]) -> None:
         if isinstance(result, list):

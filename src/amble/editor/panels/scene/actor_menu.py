@@ -15,7 +15,8 @@ def verbs(session: Session) -> dict[Verb, Callable[[], object]]:
     chosen = session.selection.actors
     everything = (each.id for each in session.layout.actors)
     found: dict[Verb, Callable[[], object]] = {
-        "Select All": lambda: session.selection.select(*everything)
+        "Select All": lambda: session.selection.select(*everything),
+        "Frame": session.frame_selection,
     }
     if session.copied is not None:
         found["Paste"] = partial(actors.paste, session, *session.copied)
@@ -33,7 +34,6 @@ def verbs(session: Session) -> dict[Verb, Callable[[], object]]:
             "Rename", name, partial(actors.set_property, session, chosen, "name")
         )
 
-    found["Frame"] = session.frame_selection
     if chosen and session.selection.joint is None:
         found |= {"Cut": cut, "Copy": copy, "Rename": rename}
         found["Duplicate"] = partial(actors.duplicate, session, chosen)

@@ -44,9 +44,9 @@ def box_around(points: ArrayLike) -> Floats:
 class Roster:
     """What is worked out once for a world: its icons, and who is below whom."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, index: dict[str, int]) -> None:
         listed = world.actors
-        self.index = {each.id: at for at, each in enumerate(listed)}
+        self.index = index
         self._outlines: Memo[list[Floats]] = Memo()
         self._children = children_of(listed)
         chains = (chain for a in listed if a.ik for chain in (*a.ik.reaches, *a.ik.looks))
@@ -82,9 +82,8 @@ class Roster:
 
         def measure() -> list[Floats]:
             found = (self.boxes(world, group) for group in groups)
-            found = (each if len(each) <= _MOST_BOXES else box_around(each) for each in found)
-            pairs = zip(np.linalg.pinv(frames), found, strict=True)
-            return [transform_points(inverse, box_edges(each)) for inverse, each in pairs]
+            local = map(transform_points, np.linalg.pinv(frames), found)
+            return [box_edges(box_around(each) if len(each) else each) for each in local]
 
         local = self._outlines.get((tops,), measure)
         return np.concatenate(list(map(transform_points, frames, local)))

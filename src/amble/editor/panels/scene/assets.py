@@ -91,12 +91,18 @@ class Assets(Panel):
     def draw(self) -> None:
         session = self.session
         self._search = widgets.search_box(self._search)
-        if (asset := session.selection.asset) is not None and asset != self._picked.path:
+        asset = session.selection.asset
+        reveal = asset not in (None, self._picked.path)
+        if asset is not None and reveal:
             self._picked = Dragged(asset)
             self._opened |= {asset[:at] for at, letter in enumerate(asset) if letter == "/"}
         key = session.version, self._opened, self._search
         rows = self._rows.get(key, lambda: list(self._list()))
         imgui.begin_child("files")
+        for place in (
+            at for at, row in enumerate(rows if reveal else ()) if row.item == self._picked
+        ):
+            imgui.set_scroll_y(place * tree.HEIGHT - imgui.get_window_height() / 2)
         with widgets.tight_rows():
             for place in widgets.visible_rows(len(rows)):
                 with widgets.scope(place):

@@ -29,6 +29,8 @@ class Hierarchy(Panel):
         self._opened: frozenset[Node] = frozenset()
         self._search = ""
         self._rows: Memo[list[Row]] = Memo()
+        self._deepest: Memo[int] = Memo()
+        self._indent = tree.INDENT
         self._revealed: tuple[str | None, str | None] = None, None
         self._later: Callable[[], object] | None = None
 
@@ -59,6 +61,10 @@ class Hierarchy(Panel):
         target = next(places, None) if reveal else None
 
         imgui.begin_child("actors")
+        # A deep skeleton is indented less, so that its names still fit.
+        deepest = self._deepest.get((rows,), lambda: max((each.depth for each in rows), default=0))
+        room = imgui.get_content_region_avail().x - 125
+        self._indent = min(max(room / (deepest or 1), 3.0), tree.INDENT)
         with widgets.tight_rows():
             selected = set(selection.actors)
             for place in widgets.visible_rows(len(rows), target):
@@ -90,7 +96,7 @@ class Hierarchy(Panel):
         layout = session.layout
         actor, top = layout[name], imgui.get_cursor_screen_pos().y
         borrowed = actor.prefab is not None or "/" in name
-        color = theme.ACCENT if borrowed and joint is None else theme.TEXT
+        color = theme.ACCENT if borrowed and joint is None and name not in selected else theme.TEXT
         outcome = tree.row(
             joint or actors.title(actor),
             looks.JOINT if joint else looks.look_of(actor),
@@ -98,7 +104,8 @@ class Hierarchy(Panel):
             opened=(name, joint) in self._opened if has_children else None,
             selected=name in selected and joint == selection.joint,
             color=color if layout.shown[layout.index[name]] else theme.faded(color, 0.4),
-            margin=22,
+            margin=22 * (joint is None),
+            indent=self._indent,
         )
         hovered = imgui.is_item_hovered(_EVEN_OVER_THE_EYE)
         if reveal and not imgui.is_item_visible():

@@ -69,6 +69,11 @@ class Inspector(Panel):
         session, layout = self.session, self.session.layout
         chosen, marked = session.selection.actors, prefab_uses.overridden_paths(layout, actor.id)
 
+        def change(path: str, value: object) -> None:
+            # A refusal must not cut the window short, which would lose its scroll position.
+            with session.notices.reporting():
+                actors.set_property(session, chosen, path, value)
+
         def describe(field: str, value: str) -> str:
             if field in choices.ACTORS and (place := layout.look_up(value, actor.id)) is not None:
                 return actors.title(layout.actors[place])
@@ -84,7 +89,7 @@ class Inspector(Panel):
             prefab_uses.revert(session, actor.id.partition("/")[0], gone.__contains__)
 
         return Form(
-            partial(actors.set_property, session, chosen),
+            change,
             choices.LISTED,
             partial(choices.options, session, actor),
             describe,
@@ -144,7 +149,7 @@ class Inspector(Panel):
         if session.staging.on_move and (handles := moving.handles(session)):
             self._draw_recorded(handles[-1])
             return
-        if world is not None and any(each.id == actor.id for each in world.actors):
+        if world is not None and actor.id in session.shown:
             handle = moving.actor_handle(session, actor.id)
             values = (handle.translation, angles(handle.rotation), handle.scale)
             live = {

@@ -101,6 +101,14 @@ class SceneView(Panel):
                 on = getattr(owner, field)
                 turn = partial(setattr, owner, field, not on)
                 yield Command(f"View/{name}", turn, keys, checked=on, divided=not place)
+        picked = self.session.selection.actor in self.session.shown
+        yield Command("View/Move Actor to View", self._move_to_view, "Ctrl+Shift+F", picked)
+
+    def _move_to_view(self) -> None:
+        """Cameras and lights face along -Z."""
+        camera, matrix = self.viewport.orbit.camera(), np.eye(4)
+        matrix[:3, :3], matrix[:3, 3] = camera.rotation.T * (1, -1, -1), camera.eye
+        moving.put_at(self.session, str(self.session.selection.actor), matrix)
 
     def _draw_toolbar(self) -> None:
         top = imgui.get_cursor_pos_y()
@@ -122,7 +130,7 @@ class SceneView(Panel):
         session, shown, viewport = self.session, self.shown, self.viewport
         self._draw_toolbar()
         self._follow_requests()
-        world, staging, selection = session.world, session.staging, session.selection
+        world, staging = session.world, session.staging
         moment = world, world.time, world.cuts, session.playback.nudges, staging.transforms
         state = *moment, tuple(staging.poses.items())
         through = staging.camera or (world.camera if shown.scene_camera else None)
@@ -138,34 +146,35 @@ class SceneView(Panel):
         )
         if (asset := widgets.dropped_asset()) is not None:
             hit = self._pick(sight)
-            placing.drop(session, asset, self._point(sight, hit), hit and hit.actor)
-            return
-        picked = (
-            state,
-            selection.actors,
-            selection.joint,
-            (*vars(shown).values(), session.playback.running),
-            staging.on_move is None,
-        )
-        under = self._annotations.get(picked, self._annotate).draw(
-            session, sight, icons=shown.icons, names=shown.joint_names
-        )
+            onto = hit.actor if hit and hit.actor in session.layout.index else None
+            placing.drop(session, asset, self._point(sight, hit), onto)
+        else:
+            self._draw_over(sight, state)
+
+    def _draw_over(self, sight: Sight, state: object) -> None:
+        """The overlays, and the mouse's work with them."""
+        session, shown, selection = self.session, self.shown, self.session.selection
+        modes = *vars(shown).values(), session.staging.on_move is None, session.probe.armed
+        key = state, selection.actors, selection.joint, modes
+        annotations = self._annotations.get(key, self._annotate)
+        under = annotations.draw(session, sight, icons=shown.icons, names=shown.joint_names)
         self._navigation.draw(sight)
-        handles = (
-            []
-            if session.probe.armed
-            else self._handles.get(picked, partial(moving.handles, session))
+        handles = self._handles.get(
+            key, lambda: [] if session.probe.armed else moving.handles(session)
         )
         with overlays.clipped(sight):
             self.gizmo.draw(session, sight, handles)
-        viewport.draw_compass(sight)
+        self.viewport.draw_compass(sight)
         if sight.clicked:
             self._click(sight, under)
+        elif imgui.is_window_focused() and imgui.is_key_pressed(imgui.Key.escape):
+            selection.select(*selection.actors * session.probe.armed)
+            session.probe.armed = False
 
     @property
     def _roster(self) -> Roster:
         world = self.session.world
-        return self._rosters.get((world,), lambda: Roster(world))
+        return self._rosters.get((world,), lambda: Roster(world, self.session.shown))
 
     def _annotate(self) -> Annotations:
         bones, near = self.shown.skeletons or self.shown.joint_names, self.viewport.orbit.target
@@ -198,7 +207,7 @@ class SceneView(Panel):
         self._framings, world, actor = session.framings, session.world, session.selection.actor
         if fresh and world.camera is not None:
             self._stand_at(world_camera(world))
-        elif fresh or actor is None:
+        elif fresh or actor is None or actor not in session.shown:
             corners = [each.reshape(-1, 3) for each in picking.boxes(world)]
             self.viewport.frame(np.concatenate(corners) if corners else [(-3, 0, -3), (3, 2, 3)])
         elif len(corners := list(self._roster.boxes(world, session.selection.actors))):
