@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from amble.editor.documents.notices import Notices
@@ -14,3 +16,9 @@ def stage(tmp_path_factory):
 @pytest.fixture
 def workspace(stage):
     return Workspace(stage.project.root, Notices())
+
+
+@pytest.fixture
+def root(stage, tmp_path):
+    """A copy of that project's folder."""
+    return shutil.copytree(stage.project.root, tmp_path / "project")

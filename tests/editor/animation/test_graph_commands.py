@@ -109,6 +109,8 @@ def test_the_weights_of_a_tree_are_those_of_the_maths():
     np.testing.assert_allclose(found, [[0, 0.75, 0.25], [1 / 3, 0, 2 / 3], [1, 0, 0]], atol=1e-6)
     plane = amble.Blend2D("x", "y", {(0, 0): "a", (2, 0): "b"}, "freeform_cartesian")
     np.testing.assert_allclose(blend_trees.weights(plane, [(0.5, 7)]), [[0.75, 0.25]], atol=1e-6)
+    direct = amble.controller.BlendDirect({"p": "a", "q": "b"}, normalize=True)
+    np.testing.assert_allclose(blend_trees.weights(direct, [(0.1, 0.3)]), [[0.25, 0.75]], atol=1e-6)
 
 
 def test_scrubbing_a_state_gives_its_clips_pose_despite_faults_elsewhere(graph):

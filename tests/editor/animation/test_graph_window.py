@@ -4,25 +4,20 @@ import numpy as np
 import pytest
 
 import amble
-from amble.controller import Match, Take
+from amble.controller import Match, MatchWeights, Take
 from tests.editor.animation.studio import make_project, mannequin, rich_controller
 
-GRAPH = "Animator Graph"
-
-
-def open_graph(edit, root, controller):
-    make_project(root, controller)
-    return edit(root / "assets/hero.controller.json", size=(1280, 900))
+GRAPH, CONTROLLER = "Animator Graph", "assets/hero.controller.json"
 
 
 @pytest.fixture
-def d(edit, tmp_path):
-    return open_graph(edit, tmp_path / "project", rich_controller())
+def d(edit, root):
+    return edit(root / CONTROLLER, size=(1280, 900))
 
 
 def saved(d):
     d.press("Ctrl+S")
-    return amble.Controller.load(d.session.project.root / "assets/hero.controller.json")
+    return amble.Controller.load(d.session.project.root / CONTROLLER)
 
 
 def make_transition(d, source, target):
@@ -152,16 +147,20 @@ def test_a_layer_gets_a_mask(d):
     )
 
 
-def test_motion_matching_is_shown_and_kept(edit, tmp_path):
+def test_motion_matching_is_shown_and_kept(edit, root):
     controller = amble.Controller()
     controller.add_float("velocity_x")
     controller.add_float("velocity_z")
     match = Match(["Idle", Take("Walk", loop=True)], feet=["foot.l", "foot.r"])
     controller.add_state("Go", match)
-    d = open_graph(edit, tmp_path / "project", controller)
+    controller.save(root / CONTROLLER)
+    d = edit(root / CONTROLLER, size=(1280, 1400))
     d.click("box:Go")
     d.choose("Add a clip", "Run")
+    d.click("Feature weights")
+    d.fill("Trajectory", 2)
     match.clips.append("Run")
+    match.weights = MatchWeights(trajectory=2.0)
     assert saved(d).layers[0].states[0].motion == match
 
 
@@ -190,6 +189,6 @@ def test_what_is_being_typed_goes_to_its_own_state_when_another_is_clicked(d):
 
 
 def test_a_clip_dropped_from_assets_becomes_a_state(d):
-    d.fill("Search", "Run", "Assets")
+    d.click("expand:hero.glb")
     d.drag(d.point("Run", "Assets"), d.find("Graph").at(0.3, 0.9))
     assert saved(d).layers[0].states[-1] == amble.controller.State("Run", "Run")

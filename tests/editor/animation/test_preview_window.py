@@ -3,30 +3,19 @@
 import json
 
 import numpy as np
-import pytest
 
 import amble
 from amble.motion import smpl_skeleton
-from tests.editor.animation.studio import HERO, make_project, mannequin
+from tests.editor.animation.studio import HERO, mannequin
 
 
-@pytest.fixture
-def root(tmp_path):
-    make_project(tmp_path / "project")
-    return tmp_path / "project"
-
-
-def test_a_clip_a_morph_and_dual_quaternions_each_change_the_picture(edit, root):
+def test_a_clip_is_shown_with_a_morph_and_with_dual_quaternions(edit, root):
     d = edit(root / HERO, size=(1100, 600))
-    pictures = []
 
-    def look():
-        d.move((1, 1))
-        (left, top), (right, bottom) = np.int32(
-            [d.find("Model view").low, d.find("Model view").high]
-        )
-        pictures.append(d.paint()[top:bottom, left:right])
-        return len(pictures) == 1 or (pictures[-1] != pictures[-2]).any()
+    def picture():
+        view = d.find("Model view")
+        (left, top), (right, bottom) = np.int32([view.low, view.high])
+        return d.paint()[top:bottom, left:right]
 
     d.click("Wave", "Preview")
     d.fill("Time", 0.9)
@@ -34,9 +23,9 @@ def test_a_clip_a_morph_and_dual_quaternions_each_change_the_picture(edit, root)
     pose, expected = d.panel("Preview").preview.pose(), mannequin().pose("Wave", 0.9)
     np.testing.assert_allclose(pose.positions, expected.positions, atol=1e-4)
     assert pose.morphs[0] == 1 != expected.morphs[0]
-    assert look()
+    linear = picture()
     d.click("Dual-quaternion skinning")
-    assert look()
+    assert 0 < (picture() != linear).any(axis=2).mean() < 0.05
     assert not d.session.workspace.unsaved
 
 

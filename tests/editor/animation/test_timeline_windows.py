@@ -7,15 +7,9 @@ import amble
 from amble.geometry import quat_angle, slerp
 from amble.motion import Curve, Key, Keyframes
 from amble.scene.sequence import CameraTrack, ClipTrack, Sequence, Shot, Strip, TransformTrack
-from tests.editor.animation.studio import HERO, make_project, mannequin
+from tests.editor.animation.studio import HERO, mannequin
 
 SLIDE = "float:slide"
-
-
-@pytest.fixture
-def root(tmp_path):
-    make_project(tmp_path / "project")
-    return tmp_path / "project"
 
 
 @pytest.fixture
@@ -187,7 +181,7 @@ def test_a_sequence_takes_a_dropped_clip_and_an_actors_keyframes(edit, root):
     Sequence().save(root / "cut.sequence.json")
     d = edit(root / "cut.sequence.json")
     d.click("Hero", "Hierarchy")
-    d.fill("Search", "Run", "Assets")
+    d.click("expand:hero.glb")
     d.drag(d.point("Run", "Assets"), (d.point("1:00")[0], d.point("Sheet")[1]))
     d.click("Door", "Hierarchy")
     for name in ("Add Track", "Transform from Keyframes", "assets/slide.keys.json"):

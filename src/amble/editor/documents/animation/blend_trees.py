@@ -20,7 +20,7 @@ Place: TypeAlias = float | tuple[float, float] | str
 """Where a child sits: a threshold, a point, or the parameter that is its weight."""
 Child: TypeAlias = tuple[Place, Motion]
 
-NAMES = {
+NAMES: dict[type, str] = {
     Blend1D: "1D blend",
     Blend2D: "2D blend",
     BlendDirect: "Direct blend",
@@ -49,7 +49,8 @@ def new_motion(kind: type, controller: Controller, clip: str | None) -> Motion:
     Any float parameters that it needs are added to `controller`.
     """
     floats = [each.name for each in controller.parameters if each.type == "float"]
-    wanted = {Blend2D: ["x", "y"], Match: ["velocity_x", "velocity_z"]}.get(kind, ["blend"])
+    usual: dict[type, list[str]] = {Blend2D: ["x", "y"], Match: ["velocity_x", "velocity_z"]}
+    wanted = usual.get(kind, ["blend"])
     if kind is not Match:
         wanted = [*floats, *(name for name in wanted if name not in floats)][: len(wanted)]
     for place, name in enumerate(wanted):
@@ -72,7 +73,9 @@ def children(tree: BlendTree) -> list[Child]:
     return list(tree.children.items())
 
 
-def parameters_of(tree: Blend1D | Blend2D) -> tuple[str, ...]:
+def parameters_of(tree: BlendTree) -> tuple[str, ...]:
+    if isinstance(tree, BlendDirect):
+        return tuple(tree.children)
     return (tree.parameter,) if isinstance(tree, Blend1D) else (tree.x, tree.y)
 
 
@@ -81,7 +84,7 @@ def ranges(motion: Motion | None) -> dict[str, tuple[float, float]]:
     if isinstance(motion, Match):
         return dict.fromkeys(motion.velocity, (-4.0, 4.0))
     found: dict[str, list[float]] = {}
-    waiting = [motion]
+    waiting: list[Motion | None] = [motion]
     for each in waiting:
         if (tree := tree_at(each, ())) is None:
             continue
@@ -159,12 +162,12 @@ def with_parameter_renamed(motion: Motion, old: str, new: str) -> Motion:
     return rewrapped(motion, replace(with_children(tree, listed), **axes))
 
 
-def weights(tree: Blend1D | Blend2D, points: ArrayLike) -> Floats:
-    """(N, K) each child's weight at `points` (N, 2), measured on a running animator.
+def weights(tree: BlendTree, points: ArrayLike) -> Floats:
+    """(N, K) each child's weight at `points` (N, P) of its parameters, as an animator has it.
 
     Child k is a clip that moves joint k by one metre, so that joint's place is the weight.
     """
-    places, samples = [place for place, _ in children(tree)], np.reshape(points, (-1, 2))
+    places, samples = [place for place, _ in children(tree)], np.asarray(points, float)
     names = [str(k) for k in range(len(places))]
     rig = Skeleton(names, [-1] * len(names), np.zeros((len(names), 3)))
     moved = np.eye(len(names))[:, None, :, None] * np.ones((2, 1, 3))
@@ -172,13 +175,11 @@ def weights(tree: Blend1D | Blend2D, points: ArrayLike) -> Floats:
         Clip.from_arrays(rig, name=name, rate=1, translations=each)
         for name, each in zip(names, moved, strict=True)
     ]
-    axes = {"parameter": "x"} if isinstance(tree, Blend1D) else {"x": "x", "y": "y"}
-    probe = Controller()
-    probe.add_float("x")
-    probe.add_float("y")
-    numbered = with_children(tree, list(zip(places, names, strict=True)))
-    probe.add_state("Tree", replace(numbered, **axes))
+    probe, read = Controller(), dict(zip(parameters_of(tree), samples.T, strict=False))
+    for parameter in read:
+        probe.add_float(parameter)
+    probe.add_state("Tree", with_children(tree, list(zip(places, names, strict=True))))
     animator = Animator(Model(rig, clips), probe, len(samples))
-    animator.set("x", samples[:, 0])
-    animator.set("y", samples[:, 1])
+    for parameter, values in read.items():
+        animator.set(parameter, values)
     return animator.evaluate().local_translations[:, :, 0]

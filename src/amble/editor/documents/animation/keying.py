@@ -157,7 +157,7 @@ def differs(a: Floats, b: Floats) -> bool:
 
 
 def _tidy(value: Floats) -> Floats:
-    return np.asarray(value, float).round(6) + 0.0
+    return np.asarray(np.asarray(value, float).round(6) + 0.0)
 
 
 def _rate_of(keys: Keyframes) -> int:

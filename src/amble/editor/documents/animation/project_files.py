@@ -117,7 +117,7 @@ def export_clip(
         write(file)
         key = session.project.import_model(path).id
         session.follow_disk()
-        if (now := actor_in(session, actor and actor.id)) and now.skinned_mesh is not None:
+        if (now := actor_in(session, actor.id if actor else None)) and now.skinned_mesh is not None:
             plays = now.animation or Animation()
             if not {path, key} & set(plays.libraries):
                 with session.editing("Add clip library") as scene:

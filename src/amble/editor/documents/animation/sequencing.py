@@ -158,7 +158,8 @@ class Sequencing(Sheet[Sequence]):
         if (curve := self.curve(lane)).keys:
             return curve(time)
         track, field = self.track(lane), lane.partition(":")[2]
-        if isinstance(track, ParameterTrack) or not (actor := self.actor(track.actor)):
+        owner = track.actor if isinstance(track, TransformTrack | FloatTrack) else None
+        if (actor := self.actor(owner)) is None:
             return {"curve": 0.0, "scale": (1.0, 1.0, 1.0)}.get(field, (0.0, 0.0, 0.0))
         if isinstance(track, FloatTrack):
             own: Any = actor

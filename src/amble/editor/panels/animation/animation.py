@@ -157,7 +157,7 @@ class AnimationPanel(TimelinePanel[Keying]):
 
         session, create = self.session, self._create if subject else None
         path = controls.document_list(
-            session, KEYFRAMES, sheet and sheet.document, create, draw_copies
+            session, KEYFRAMES, sheet.document if sheet else None, create, draw_copies
         )
         if path is not None:
             self._edit(session.workspace.open(KEYFRAMES, path))

@@ -120,7 +120,7 @@ class CurveEditor:
             run = max((axis.value(surface.mouse[0]) - key.time) * away, 2 / axis.scale) * away
             slope = (self._values.value(surface.mouse[1]) - plot.value(key)[c]) / run
             sides = plot.sides(key)
-            level = np.allclose(*(plot.slope(key, sides[i])[c] for i in (0, -1)), atol=1e-4)
+            level = np.ptp([plot.slope(key, side)[c] for side in sides]) < 1e-4
             sides = sides if level and not imgui.get_io().key_alt else [handle.side]
             sheet.drag("Drag tangent", lambda _: plot.with_slope(key, sides, c, slope))
             return

@@ -198,7 +198,7 @@ class GraphPanel(Panel):
     def _draw_toolbar(self, graph: Graph | None) -> None:
         session = self.session
         imgui.set_next_item_width(_SIDEBAR - 12)
-        document = graph and graph.document
+        document = graph.document if graph else None
         if (
             path := controls.document_list(session, CONTROLLER, document, self._create)
         ) is not None:

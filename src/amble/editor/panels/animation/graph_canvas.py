@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from imgui_bundle import imgui
 
+from amble.controller import Match
 from amble.controller.graph import inside
 from amble.controller.machines import ANY, ENTRY, EXIT
 from amble.editor.documents.animation import blend_trees
@@ -236,9 +237,11 @@ class GraphCanvas:
         if controls.item("Create Empty State"):
             graph.add_state(at)
         controls.submenu("Create State from Clip", clips, lambda clip: graph.add_state(at, clip))
-        kinds = {name: kind for kind, name in blend_trees.NAMES.items()}
+        kinds = {name: kind for kind, name in blend_trees.NAMES.items() if kind is not Match}
         first = next(iter(clips), None)
         controls.submenu("Create Blend Tree", kinds, lambda n: graph.add_tree(at, kinds[n], first))
+        if controls.item("Create Motion Matching"):
+            graph.add_tree(at, Match, first)
         if controls.item("Create Sub-State Machine"):
             graph.add_machine(at)
         imgui.separator()

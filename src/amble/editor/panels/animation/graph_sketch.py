@@ -67,7 +67,7 @@ def sketch_machine(
         (x, u), (y, v) = sorted((a[0], b[0])), sorted((a[1], b[1]))
         return u > left - 10 and x < right + 10 and v > top - 10 and y < bottom + 10
 
-    if look.default in boxes:
+    if look.default is not None and look.default in boxes:
         start, end = (view.spot(boxes[name].position) for name in (ENTRY, look.default))
         sketch_arrow(sketch, start, end, mixed(theme.ORANGE, theme.FIELD, 0.25), view.zoom)
     for ends, count in arrows.items():
@@ -93,7 +93,7 @@ def _sketch_grid(sketch: Sketch, surface: Surface, view: View) -> None:
             ends = (
                 ((at, top), (at + 1, bottom)) if axis is view.x else ((left, at), (right, at + 1))
             )
-            sketch.box(*ends, ink)
+            sketch.box(ends[0], ends[1], ink)
 
 
 def sketch_arrow(

@@ -1,5 +1,6 @@
 """The Inspector's fields for the selected keys, events, shots and strips."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, get_args
 
@@ -17,7 +18,7 @@ from amble.motion.curves import Interpolation
 from amble.scene.sequence import Cue, Shot, Strip
 
 INTERPOLATIONS = controls.captioned(get_args(Interpolation))
-_NOUNS = {Key: "Key", Cue: "Event", Shot: "Shot", Strip: "Strip"}
+_NOUNS: dict[type, str] = {Key: "Key", Cue: "Event", Shot: "Shot", Strip: "Strip"}
 
 
 class ItemDetails:
@@ -59,7 +60,7 @@ class ItemDetails:
             plot = self._plot.get((curve,), lambda: Plot(curve))
             value = plot.value(key).round(4) + 0.0
 
-            def change(new: object) -> None:
+            def change(new: Sequence[float]) -> None:
                 sheet.grab()
                 sheet.drag("Set value", lambda _: plot.with_value(key, new))
 

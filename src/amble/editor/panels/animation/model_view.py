@@ -20,6 +20,11 @@ def extent(model: Model, pose: Pose | None) -> Floats:
     return vertices if len(vertices) else (pose or model.pose()).positions
 
 
+def set_down(placed: Placed, points: Floats) -> Floats:
+    """Model-space `points` (K, 3), where a model that is not turned has been put."""
+    return np.asarray(np.add(np.multiply(points, placed.scale), placed.position), float)
+
+
 class ModelView:
     """It frames each new set of models."""
 
@@ -49,7 +54,7 @@ class ModelView:
         if self._framed != layout:
             self._framed = layout
             points = np.concatenate(
-                [extent(p.model, p.pose) * p.scale + p.position for p in placed]
+                [set_down(each, extent(each.model, each.pose)) for each in placed]
             )
             around, middle = environment_around(points), points.mean(axis=0)
             self._viewport.environment = replace(around, scale=around.scale * 4)

@@ -16,7 +16,7 @@ from amble.editor.documents.session import OpenModel, Session
 from amble.editor.panels import overlays, theme, widgets
 from amble.editor.panels.animation import controls
 from amble.editor.panels.animation.humanoid import HumanoidEditor
-from amble.editor.panels.animation.model_view import ModelView, extent
+from amble.editor.panels.animation.model_view import ModelView, extent, set_down
 from amble.editor.panels.panel import Command, Panel, Verb
 from amble.editor.panels.screen import Screen
 from amble.editor.panels.theme import icons
@@ -69,7 +69,7 @@ class PreviewPanel(Panel):
     def _show_selection(self) -> None:
         session = self.session
         actor = files.actor_in(session, session.selection.actor)
-        if (mesh := actor and actor.skinned_mesh) is not None:
+        if (mesh := actor.skinned_mesh if actor else None) is not None:
             self._show(session.project.asset(mesh.asset or mesh.source).manifest.source)
 
     def commands(self) -> Iterator[Command]:
@@ -204,7 +204,7 @@ class PreviewPanel(Panel):
             return
         if imgui.button("Save Clip", (-1e-6, 0)):
             actor = files.actor_in(self.session, self.session.selection.actor)
-            model = actor and files.model_of(self.session, actor)
+            model = files.model_of(self.session, actor) if actor else None
             same = model is not None and model.skeleton is preview.rig.model.skeleton
             name = f"{files.stem_of(preview.rig.path)}-{clip.name}"
             files.export_clip(self.session, name, preview.save_retargeted, actor if same else None)
@@ -227,7 +227,7 @@ class PreviewPanel(Panel):
         for each, rig, pose in zip(
             placed, (source, preview.rig), (their_pose, our_pose), strict=True
         ):
-            joints = pose.positions * np.asarray(each.scale) + np.asarray(each.position)
+            joints = set_down(each, pose.positions)
             if self.shows_skeleton:
                 overlays.draw_skeleton(sight, rig.model.skeleton, joints)
             x, y, depth = sight.project(np.asarray(each.position) * (1, 0, 1)).tolist()

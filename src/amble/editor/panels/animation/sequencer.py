@@ -14,6 +14,7 @@ from amble.editor.documents.document import Document
 from amble.editor.documents.kinds import KEYFRAMES, SCENE, SEQUENCE
 from amble.editor.documents.memo import Memo
 from amble.editor.documents.scene.moving import fields_of
+from amble.editor.documents.scene.placing import Dragged
 from amble.editor.documents.session import OpenModel, Session
 from amble.editor.documents.staging import Move
 from amble.editor.panels import theme, widgets
@@ -118,7 +119,7 @@ class SequencerPanel(TimelinePanel[Sequencing]):
     def _draw_list(self, sheet: Sequencing | None) -> None:
         imgui.set_next_item_width(min(max(imgui.get_content_region_avail().x - 250, 90), 220))
         path = controls.document_list(
-            self.session, SEQUENCE, sheet and sheet.document, self._create
+            self.session, SEQUENCE, sheet.document if sheet else None, self._create
         )
         if path is not None:
             self.session.open(path)
@@ -163,7 +164,7 @@ class SequencerPanel(TimelinePanel[Sequencing]):
             session.notices.prompt("Name the value", "", lambda n: sheet.add_track(FloatTrack(n)))
         imgui.end_popup()
 
-    def take_drop(self, row: Row | None, time: float, cargo: widgets.Dragged) -> None:
+    def take_drop(self, row: Row | None, time: float, cargo: Dragged) -> None:
         if (sheet := self.sheet) is None or cargo.clip is None:
             raise InvalidValueError("drop one of a model's clips here")
         if row is None or row.kind != "strips":

@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 
 from amble.editor.documents.animation.sheet import Row, Sheet
 from amble.editor.documents.memo import Memo
+from amble.editor.documents.scene.placing import Dragged
 from amble.editor.documents.session import Session
 from amble.editor.panels import theme, widgets
 from amble.editor.panels.animation import controls, ruler
@@ -86,7 +87,7 @@ class TimelinePanel(Panel, Generic[_Sheet]):
     def draw_corner(self) -> None:
         """The buttons above the rows' names."""
 
-    def take_drop(self, row: Row | None, time: float, cargo: widgets.Dragged) -> None: ...
+    def take_drop(self, row: Row | None, time: float, cargo: Dragged) -> None: ...
 
     def _inspect(self) -> None:
         if self.sheet is not None and self.sheet.picks:
@@ -231,7 +232,9 @@ class TimelinePanel(Panel, Generic[_Sheet]):
         axis = axis.panned(top.pan[0] + area.pan[0])
         self._axis = axis._replace(start=max(axis.start, -60 / axis.scale))
         self._lift = (
-            0.0 if self.shows_curves else area.pan[1] + area.wheel * 2 * ROW * area.extending
+            0.0
+            if self.shows_curves
+            else area.pan[1] + area.wheel * 2 * ROW * imgui.get_io().key_shift
         )
         return self._axis
 

@@ -7,7 +7,7 @@ from typing import Any
 from imgui_bundle import imgui
 from msgspec.structs import replace
 
-from amble.controller import Blend1D, Blend2D, Controller, Match, Play
+from amble.controller import Blend1D, Blend2D, Controller, Match, MatchWeights, Play
 from amble.controller.motions import Motion
 from amble.editor.documents.animation import blend_trees
 from amble.editor.documents.animation.blend_trees import BlendTree, Child
@@ -150,14 +150,15 @@ def draw_match(graph: Graph, match: Match, clips: Sequence[str]) -> None:
         controls.number(caption(field), getattr(match, field), partial(change, field), POSITIVE)
     controls.numbers("Rates", match.rates, partial(change, "rates"))
     if widgets.section("Feature weights", start_open=False):
+        weights = match.weights or MatchWeights()
 
         def weigh(field: str, value: float) -> None:
-            change("weights", replace(match.weights, **{field: value}))
+            change("weights", replace(weights, **{field: value}))
 
-        for field in match.weights.__struct_fields__:
+        for field in weights.__struct_fields__:
             with widgets.scope("weights"):
                 controls.number(
-                    caption(field), getattr(match.weights, field), partial(weigh, field), POSITIVE
+                    caption(field), getattr(weights, field), partial(weigh, field), POSITIVE
                 )
     if (flags := names_of(graph.controller, "bool")) and widgets.section("Tags", start_open=False):
 

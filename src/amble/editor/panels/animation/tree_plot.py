@@ -1,6 +1,7 @@
 """A blend tree's weights over its parameters, with children and a sample point to drag."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +50,8 @@ class TreePlot:
         surface = Surface("Blend tree")
         if isinstance(tree, BlendDirect):
             values = [audition.value(graph.controller, name) for name in tree.children]
-            _sketch_bars(surface, tree, values).show(surface)
+            inputs = tree, values, surface.low, surface.high
+            self._field.get(inputs, partial(_sketch_bars, surface, tree, values)).show(surface)
             return
         if self._plane is None or not surface.held:
             self._plane = _fitted(tree, surface)
@@ -116,7 +118,7 @@ def _fitted(tree: Blend1D | Blend2D, surface: Surface) -> _Plane:
     return _Plane(low, (low[0] + wide, low[1] + high), view)
 
 
-def _weights(tree: Blend1D | Blend2D, points: object) -> Floats | str:
+def _weights(tree: BlendTree, points: object) -> Floats | str:
     try:
         return blend_trees.weights(tree, np.array(points))
     except AmbleError as error:
@@ -188,9 +190,9 @@ def _sketch_marks(tree: Blend1D | Blend2D, plane: _Plane, sample: Point) -> Sket
 def _sketch_bars(surface: Surface, tree: BlendDirect, values: list[float]) -> Sketch:
     sketch, left = Sketch(), surface.low[0] + _MARGIN
     sketch.box(surface.low, surface.high, theme.FIELD)
-    width, total = surface.size[0] - 2 * _MARGIN, sum(max(each, 0) for each in values)
+    width, found = surface.size[0] - 2 * _MARGIN, _weights(tree, [values])
     for place, (name, motion) in enumerate(tree.children.items()):
-        weight = max(values[place], 0) / (total if total and tree.normalize else max(total, 1))
+        weight = 0.0 if isinstance(found, str) else float(found[0, place])
         top = surface.low[1] + _MARGIN + 36 * place
         sketch.box((left, top), (left + width, top + 26), theme.WELL, 4)
         fill = mixed(theme.WELL, child_color(place), 0.55)
