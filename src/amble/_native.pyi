@@ -218,12 +218,13 @@ FROZEN_CAPACITY: int
 def plans(machine: Machine, state: State) -> NDArray[np.uint32]: ...
 def choose_detail(
     state: State,
-    planes: Sequence[Sequence[float]],
+    to_clip: Sequence[float],
     size: float,
+    quality: float,
     shares: Sequence[float],
     choices: Sequence[tuple[int, int]],
 ) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """Levels and intervals, from the frustum's sides and the image's height in model sizes."""
+    """Each character's level and interval, from a camera's matrix by rows."""
 
 @final
 class Schedule:

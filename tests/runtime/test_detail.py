@@ -108,6 +108,16 @@ def test_a_camera_picks_by_apparent_size():
     assert finer.levels[:3].tolist() == [0, 0, 1]
 
 
+def test_a_flat_matrix_is_refused():
+    with pytest.raises(amble.AmbleError, match="flattens"):
+        amble.Detail.from_matrix(amble.Animator(MODEL, "ramp", 3), np.zeros((4, 4)))
+
+
+def test_a_count_too_large_for_memory_is_refused():
+    with pytest.raises(amble.AmbleError, match="memory"):
+        amble.Animator(MODEL, "ramp", 10**12)
+
+
 @pytest.mark.parametrize("arguments", [(4, 1), (-1, 1), (0, 0.5), ([0, 1], 1)])
 def test_bad_detail_is_refused(arguments):
     with pytest.raises(amble.AmbleError):

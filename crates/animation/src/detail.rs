@@ -1,6 +1,6 @@
 //! Choosing how finely and how often each character is posed, and whose turn it is.
 
-use glam::{DVec3, DVec4};
+use glam::{DMat4, DVec3, DVec4};
 
 /// How far out of view a character is still posed, in its own sizes. It is wide, for poses that
 /// reach out and for shadows that fall into view.
@@ -8,14 +8,22 @@ const MARGIN: f64 = 1.5;
 
 pub struct View {
     /// The four sides of the frustum, as unit planes that face inward.
-    pub sides: [DVec4; 4],
+    sides: [DVec4; 4],
     /// The height of the image at a point, in the model's sizes, as a plane.
-    pub height: DVec4,
+    height: DVec4,
     /// The model's size.
-    pub size: f64,
+    size: f64,
 }
 
 impl View {
+    /// `to_clip` is a projection times a view, by rows. `None` if it flattens the world.
+    pub fn new(to_clip: &[f64; 16], size: f64, quality: f64) -> Option<Self> {
+        let DMat4 { x_axis: x, y_axis: y, w_axis: w, .. } = DMat4::from_cols_array(to_clip);
+        let sides = [w + x, w - x, w + y, w - y].map(|side| side / side.truncate().length());
+        let height = w / (size * quality * y.truncate().length() / 2.0);
+        sides.iter().all(|side| side.is_finite()).then_some(Self { sides, height, size })
+    }
+
     /// How many of `shares` of the image's height a character falls short of, if it is in view.
     #[inline]
     pub fn steps(&self, position: [f64; 3], scale: f64, shares: &[f64]) -> Option<usize> {

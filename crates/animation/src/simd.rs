@@ -58,7 +58,7 @@ pub fn load<S: Simd>(simd: S, row: &Row) -> Lanes<S> {
 #[inline(always)]
 pub fn prefetch<T>(cells: *const [T]) {
     #[cfg(target_arch = "x86_64")]
-    for byte in (0..cells.len() * size_of::<T>()).step_by(64) {
+    for byte in (0..cells.addr() % 64 + cells.len() * size_of::<T>()).step_by(64) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: every x86-64 processor has SSE, and a prefetch reads and writes nothing.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(cells.cast::<i8>().wrapping_add(byte)) };

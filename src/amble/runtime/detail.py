@@ -1,6 +1,5 @@
 """How finely, and how often, each character is posed."""
 
-import math
 from typing import Protocol, Self
 
 import numpy as np
@@ -55,17 +54,15 @@ class Detail:
         `to_clip` (4, 4) is any engine's projection times its view. A `quality` of 2 keeps each
         level to twice the distance.
         """
-        x, y, _, w = checked(to_clip, "to_clip", (4, 4))
-        quality = number(quality, "quality", minimum=0, above=True)
-        sides = np.array([w + x, w - x, w + y, w - y])
-        lengths = np.linalg.norm(sides[:, :3], axis=1, keepdims=True)
-        if not lengths.all():
-            raise InvalidValueError("to_clip is no camera's matrix: it flattens the world")
-        size, zoom = animator._binding.model._size, quality * math.hypot(*y[:3]) / 2
-        with np.errstate(all="ignore"):
-            planes = [*(sides / lengths).tolist(), (w / (size * zoom)).tolist()]
-        state = animator._state.native
-        return cls(*_native.choose_detail(state, planes, size, _SHARES, _LEVELS_AND_INTERVALS))
+        matrix = checked(to_clip, "to_clip", (4, 4)).ravel().tolist()
+        view = (
+            matrix,
+            animator._binding.model._size,
+            number(quality, "quality", minimum=0, above=True),
+        )
+        return cls(
+            *_native.choose_detail(animator._state.native, *view, _SHARES, _LEVELS_AND_INTERVALS)
+        )
 
     def _columns(self, count: int) -> list[NDArray[np.uint8]]:
         """The levels and the intervals, each (count,)."""

@@ -8,6 +8,7 @@ use super::state::{
 };
 use super::tree::Weights;
 use crate::pose::{Fold, Motion, Plan, Sample, Source};
+use crate::simd::prefetch;
 
 /// One character, not to be changed.
 #[derive(Clone, Copy)]
@@ -116,6 +117,12 @@ impl Source for Playing<'_> {
 
     fn folds(&self) -> &[Fold] {
         &self.machine.folds
+    }
+
+    fn expect(&self, row: usize) {
+        let view = self.machine.view(self.rows, row);
+        prefetch(view.layers);
+        prefetch(view.parameters);
     }
 
     fn plan(&self, row: usize, plan: &mut Plan) {

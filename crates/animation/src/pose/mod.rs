@@ -28,6 +28,8 @@ pub trait Source: Sync {
     fn folds(&self) -> &[Fold];
     /// Appends the character's layers to an empty `plan`.
     fn plan(&self, row: usize, plan: &mut Plan);
+    /// Says that `row` will soon be planned.
+    fn expect(&self, _row: usize) {}
     /// Changes a character's blended morph weights.
     fn correct_curves(&self, _row: usize, _curves: &mut [f32]) {}
     /// Changes a batch's blended local poses. It may use `batch.model` as it likes.
@@ -104,6 +106,9 @@ fn pose_rows<S: Simd>(
     let mut coming = rows.iter();
     let mut plan_ahead = |next: &mut Plan| {
         if let Some(&row) = coming.next() {
+            if let Some(&later) = coming.as_slice().get(1) {
+                source.expect(later as usize);
+            }
             next.clear();
             source.plan(row as usize, next);
             next.prefetch(library.motions);

@@ -16,13 +16,15 @@ type RowsByLevel<'py> = Vec<Bound<'py, PyArray1<isize>>>;
 pub fn choose_detail<'py>(
     py: Python<'py>,
     state: &State,
-    planes: [[f64; 4]; 5],
+    to_clip: [f64; 16],
     size: f64,
+    quality: f64,
     shares: [f64; 5],
     choices: [(u8, u8); 6],
 ) -> PyResult<(Bytes<'py>, Bytes<'py>)> {
-    let [sides @ .., height] = planes.map(Into::into);
-    let (view, state) = (View { sides, height, size }, &mut *claim(&state.0)?);
+    let view = View::new(&to_clip, size, quality)
+        .ok_or_else(|| invalid("to_clip is no camera's matrix: it flattens the world"))?;
+    let state = &mut *claim(&state.0)?;
     let rows = state.rows();
     let hidden = (choices[5].0, 0);
     let choose = |(&position, &scale)| {
