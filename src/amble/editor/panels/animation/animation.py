@@ -98,6 +98,7 @@ class AnimationPanel(TimelinePanel[Keying]):
 
         ready = self.subject is not None
         yield Command("File/New/Keyframe Clip...", self._create, enabled=ready)
+        yield Command("File/Bake Keyframe Clip", self._bake, enabled=ready and bool(self.sheet))
         yield Command("View/Animation/Curve Editor", show_curves)
 
     def update(self, seconds: float) -> None:
@@ -183,7 +184,11 @@ class AnimationPanel(TimelinePanel[Keying]):
         with widgets.disabled(subject is None):
             baking = imgui.button(f"{icons.ICON_FA_FIRE} Bake")
         widgets.tooltip("Write a clip with a key on every frame, for the actor to play")
-        if baking and subject is not None:
+        if baking:
+            self._bake()
+
+    def _bake(self) -> None:
+        if (sheet := self.sheet) is not None and (subject := self.subject) is not None:
             files.export_clip(self.session, sheet.keyframes.name, sheet.bake, subject.actor)
 
     def draw_corner(self) -> None:

@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
-from zlib import crc32
 
 from imgui_bundle import imgui
 
@@ -113,6 +112,7 @@ def _sketch(sheet: Sheet[Any], rows: list[Row], surface: Surface, axis: Axis, to
         sketch.box((left, y + ROW - 1), (right, y + ROW), (0, 0, 0, 0.2))
         sketch.mark(f"lane:{row.id}", (left, y), (right, y + ROW))
     sketch_grid(sketch, surface, axis, sheet.clock.rate, sheet.duration)
+    colors: dict[str, Color] = {}
     for row, y in seen:
         if row.kind in ("group", "keys"):
             _sketch_keys(sketch, sheet, row, axis, (left, right), y + ROW / 2)
@@ -124,7 +124,11 @@ def _sketch(sheet: Sheet[Any], rows: list[Row], surface: Surface, axis: Axis, to
             pick = Pick(lane, item)
             x, chosen = round(axis.spot(time_of(item))), pick in sheet.selected
             if isinstance(item, Strip):
-                _sketch_strip(sketch, item, axis, (x, y), axis.spot(sheet.end_of(pick)), chosen)
+                color = colors.setdefault(
+                    item.clip, _STRIP_COLORS[len(colors) % len(_STRIP_COLORS)]
+                )
+                end = axis.spot(sheet.end_of(pick))
+                _sketch_strip(sketch, item, axis, (x, y), end, color, chosen)
             else:
                 _sketch_flag(sketch, item, axis, (x, y), room, chosen)
         for before, after in pairwise(items if row.kind == "strips" else ()):
@@ -191,9 +195,9 @@ def _sketch_flag(
 
 
 def _sketch_strip(
-    sketch: Sketch, strip: Strip, axis: Axis, at: Point, end: float, chosen: bool
+    sketch: Sketch, strip: Strip, axis: Axis, at: Point, end: float, color: Color, chosen: bool
 ) -> None:
-    (x, y), color = at, _STRIP_COLORS[crc32(strip.clip.encode()) % len(_STRIP_COLORS)]
+    x, y = at
     low, high = (x, y + 1), (max(end, x + 3), y + ROW - 2)
     sketch.box(low, high, theme.faded(mixed(theme.PANEL, color, 0.55), 0.8), 3)
     rise, fall = (min(each * axis.scale, end - x) for each in (strip.fade_in, strip.fade_out))
