@@ -12,7 +12,7 @@ from amble.scene.document import Document
 from amble.scene.findings import Finding, refuse
 from amble.scene.hydration import Hydration
 from amble.scene.layout import Layout
-from amble.scene.overrides import owner, subtree, with_fields
+from amble.scene.overrides import below, children_of, owner, subtree, with_fields
 
 if TYPE_CHECKING:
     from amble.scene.scene import Scene
@@ -73,10 +73,11 @@ def with_updated(document: Document, actor: str, fields: dict[str, Any]) -> Docu
     return with_actor(document, place, with_fields(document.actors[place], fields))
 
 
-def without(scene: "Scene", document: Document, actor: str) -> Document:
-    """Without the own actors and the include that are `actor` or lie below it in `scene`."""
+def without(scene: "Scene", document: Document, *actors: str) -> Document:
+    """Without the own actors and includes that are among `actors` or lie below them in `scene`."""
     layout = scene.layout()
-    gone = subtree(layout.actors, layout[actor].id)
+    children = children_of(layout.actors)
+    gone = {each for top in actors for each in below(children, layout[top].id)}
     return document._replace(
         actors=tuple(each for each in document.actors if each.id not in gone),
         includes=tuple(each for each in document.includes if each.id not in gone),
@@ -115,8 +116,8 @@ def copies(scene: "Scene", top: str) -> tuple[Actor, ...]:
     if "/" in str(top):
         raise InvalidValueError(f"{top!r} belongs to another file; unpack it, or copy it there")
     first = scene.actors[own_place(scene.document, top)]
-    below = subtree(scene.actors, top) - {top}
-    originals = [first, *{each.id: each for each in scene.actors if each.id in below}.values()]
+    inside = subtree(scene.actors, top) - {top}
+    originals = [first, *{each.id: each for each in scene.actors if each.id in inside}.values()]
     names = {each.id: scene.new_id(each.name or each.id) for each in originals}
     return tuple(with_own_artifact(with_references(each, names)) for each in originals)
 

@@ -162,6 +162,9 @@ def test_rebases_reverts_and_unpacks(overridden, saved, yard):
     ui.click("Rebase")
     (override,) = saved()["crate"].prefab.overrides
     assert (override.base, override.value) == (2, 3)
+    ui.right_click("Size", "Inspector")
+    assert saved()["crate"].prefab.overrides == ()
+    ui.press("Ctrl+Z")
     ui.click("Revert this override")
     assert saved()["crate/box"].primitive.size == (1, 2, 1)
     ui.press("Ctrl+Z")

@@ -167,7 +167,8 @@ def test_every_window_is_in_the_menu_and_the_layout_is_remembered(edit, yard):
     ui.show("Scene")
     (left, top), _ = (view := ui.find("scene")).low, view.high
     ui.drag((left - 1.5, top + 50), (left + 78.5, top + 50))
-    ui.editor.preferences.closed.append("Assets")
+    ui.right_click(np.subtract(ui.find("Search", "Assets").low, (-30, 18)).tolist())
+    ui.click("Close")
 
     ui = edit(yard)
     assert ui.find("scene").low[0] == pytest.approx(left + 80, abs=2) and not ui.sees("hero.glb")

@@ -115,13 +115,9 @@ class Editor:
         requests, session.requests = session.requests, []
         for request in requests:
             with self.guarded():
-                takers = (
-                    title
-                    for title, each in self.panels.items()
-                    if not isinstance(request, str) and each.open(request)
-                )
-                for title in [request] if isinstance(request, str) else takers:
-                    self._bring(title)
+                for title, panel in self.panels.items():
+                    if request == title if isinstance(request, str) else panel.open(request):
+                        self._bring(title)
         for panel in self._open_panels():
             with self.guarded():
                 panel.update(seconds)

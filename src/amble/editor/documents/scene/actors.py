@@ -10,7 +10,7 @@ from amble.editor.documents.session import Session
 from amble.errors import AmbleError
 from amble.scene import Actor, Scene
 from amble.scene.actor import COMPONENTS
-from amble.scene.editing import copies
+from amble.scene.editing import copies, without
 from amble.scene.layout import Layout
 
 MODELS = ("skinned_mesh", "static_mesh", "imported_model")
@@ -55,8 +55,14 @@ def paste(session: Session, source: Scene, actors: Sequence[str], label: str = "
 
 def remove(session: Session, actors: Sequence[str]) -> None:
     with session.editing("Delete") as scene:
-        for each in tops(session.layout, actors):
-            scene.remove(each)
+        chosen = tops(session.layout, actors)
+        # One at a time, a thousand actors would lay the scene out a thousand times.
+        scene.document = without(
+            scene, scene.document, *(each for each in chosen if "/" not in each)
+        )
+        for each in chosen:
+            if "/" in each:
+                scene.remove(each)
 
 
 def reparent(session: Session, actors: Sequence[str], parent: str | None) -> None:

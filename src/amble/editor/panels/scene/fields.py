@@ -54,7 +54,7 @@ class Form:
     hidden: Callable[[Any, str], bool] = lambda *_: False
     marked: Collection[str] = field(default_factory=tuple)
     """Paths whose names stand out, because they are overridden."""
-    revert: Callable[[str], object] = lambda _: None
+    revert: Callable[[list[str]], object] = lambda _: None
 
     def record(self, record: msgspec.Struct, path: str = "", only: Collection[str] = ()) -> None:
         kind = type(record)
@@ -77,7 +77,7 @@ class Form:
             ink = theme.packed(theme.ACCENT)
             imgui.get_window_draw_list().add_line((top.x - 3, top.y), (top.x - 3, bottom), ink, 2)
         if pointed and related and imgui.is_mouse_clicked(imgui.MouseButton_.right):
-            self.revert(path)
+            self.revert(related)
         elif pointed and related:
             imgui.set_tooltip("It differs from the prefab. A right click reverts it.")
         elif pointed and owner is not None:

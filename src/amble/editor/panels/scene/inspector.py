@@ -2,28 +2,24 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
-import numpy as np
 from imgui_bundle import imgui
-from msgspec.structs import replace
 
 from amble.editor.documents.memo import Memo
 from amble.editor.documents.names import caption
-from amble.editor.documents.scene import actors, choices, moving, prefab_uses, rigging
+from amble.editor.documents.scene import actors, choices, prefab_uses, rigging
 from amble.editor.documents.session import Session
-from amble.editor.documents.staging import Channel
 from amble.editor.panels import theme, widgets
 from amble.editor.panels.panel import Panel, Verb
 from amble.editor.panels.scene import actor_menu, looks
 from amble.editor.panels.scene.asset_details import draw_asset
 from amble.editor.panels.scene.fields import Form
+from amble.editor.panels.scene.transform_fields import draw_actor_transform, draw_joint_transform
 from amble.editor.panels.screen import Screen
 from amble.editor.panels.theme import icons
 from amble.scene import Actor, Animation, Light, Primitive, Shape
-from amble.scene.overrides import with_property
-from amble.scene.stage import TRANSFORM
-from amble.scene.transforms import angles, quaternions
+from amble.scene.overrides import owner
 
 _SIZED = {"box": ("size",), "sphere": ("radius",), "capsule": ("radius", "height")}
 
@@ -79,14 +75,9 @@ class Inspector(Panel):
                 return actors.title(layout.actors[place])
             return value.removeprefix("assets/")
 
-        def revert(path: str) -> None:
-            inner = f"{path}."
-            gone = [
-                v
-                for k, v in marked.items()
-                if f"{k}.".startswith(inner) or inner.startswith(f"{k}.")
-            ]
-            prefab_uses.revert(session, actor.id.partition("/")[0], gone.__contains__)
+        def revert(paths: list[str]) -> None:
+            gone = [marked[each] for each in paths]
+            prefab_uses.revert(session, owner(actor.id), lambda each: each in gone)
 
         return Form(
             change,
@@ -114,7 +105,7 @@ class Inspector(Panel):
             )
         with widgets.disabled("/" in actor.id and use is None):
             if widgets.section(f"{icons.ICON_FA_UP_DOWN_LEFT_RIGHT}  Transform"):
-                self._draw_transform(actor, form)
+                draw_actor_transform(session, actor, form)
             for name, component in actor.components.items():
                 if name != "prefab":
                     with widgets.scope(name):
@@ -142,45 +133,6 @@ class Inspector(Panel):
         if session.playback.world is not None:
             text = "Moves last until Stop. Other edits are kept, and show at the next Play."
             widgets.label(text, theme.DIM, wrap=True)
-
-    def _draw_transform(self, actor: Actor, form: Form) -> None:
-        session = self.session
-        world = session.playback.world
-        if session.staging.on_move and (handles := moving.handles(session)):
-            self._draw_recorded(handles[-1])
-            return
-        if world is not None and actor.id in session.shown:
-            handle = moving.actor_handle(session, actor.id)
-            values = (handle.translation, angles(handle.rotation), handle.scale)
-            live = {
-                k: tuple((v.round(3) + 0.0).tolist())
-                for k, v in zip(TRANSFORM, values, strict=True)
-            }
-            actor = replace(actor, **live)
-
-        actor = replace(actor, **session.held.get(actor.id, {}))
-
-        def change(path: str, value: float) -> None:
-            field, moved = path.partition(".")[0], {}
-            for name in session.selection.actors if world is None else [actor.id]:
-                own = actor if name == actor.id else session.layout[name]
-                even = field == "scale" and own.moves
-                new = getattr(with_property(own, path, value), field)
-                moved[name] = {field: (value, value, value) if even else new}
-            session.transform(f"Set {field}", moved)
-
-        Form(change, marked=form.marked, revert=form.revert).record(actor, only=TRANSFORM)
-
-    def _draw_recorded(self, handle: moving.Handle) -> None:
-        """While Record is armed, a typed value sets a key as the gizmo does."""
-        values = handle.translation, angles(handle.rotation), handle.scale
-        for name, channel, value in zip(TRANSFORM, get_args(Channel), values, strict=True):
-            label, turns = widgets.field(caption(name), theme.RED), channel == "rotation"
-            new = widgets.vector(label, (value.round(4) + 0.0).tolist(), 0.5 if turns else 0.01)
-            if new is not None:
-                local: Any = {channel: quaternions(new) if turns else np.array(new)}
-                move = handle.moved("translation", np.zeros(3))._replace(channel=channel, **local)
-                moving.carry_out(self.session, [move])
 
     def _draw_component(self, actor: Actor, name: str, component: Any, form: Form) -> None:
         session, look = self.session, looks.COMPONENTS.get(name, looks.EMPTY)
@@ -229,18 +181,15 @@ class Inspector(Panel):
         imgui.spacing()
         if imgui.button(f"{icons.ICON_FA_PLUS} Add Component", (-1e-6, 0)):
             imgui.open_popup("components")
-        imgui.set_next_window_size((imgui.get_item_rect_size().x, 0))
-        imgui.set_next_window_pos(
-            (imgui.get_item_rect_min().x, imgui.get_item_rect_max().y + 2),
-            imgui.Cond_.appearing,
-            (0, imgui.get_item_rect_max().y > imgui.get_io().display_size.y - 260),
-        )
+        left, (right, bottom) = imgui.get_item_rect_min().x, imgui.get_item_rect_max()
+        upwards = bottom > imgui.get_io().display_size.y - 260
+        imgui.set_next_window_size((right - left, 0))
+        imgui.set_next_window_pos((left, bottom + 2), imgui.Cond_.appearing, (0, upwards))
         if imgui.begin_popup("components"):
             key = session.version, actor.id
             for name in self._addable.get(key, lambda: actors.addable(session.scene, actor.id)):
-                if imgui.selectable(
-                    f"{looks.COMPONENTS.get(name, looks.EMPTY).icon}  {caption(name)}", False
-                )[0]:
+                icon = looks.COMPONENTS.get(name, looks.EMPTY).icon
+                if imgui.selectable(f"{icon}  {caption(name)}", False)[0]:
                     actors.add_component(session, actor.id, name)
             imgui.end_popup()
 
@@ -272,20 +221,8 @@ class Inspector(Panel):
         session = self.session
         widgets.heading(f"{looks.JOINT.icon}  {joint}")
         widgets.label(f"A joint of {actors.title(session.layout[actor])}", theme.DIM)
-        if (posed := session.posed(actor)) is None or joint not in posed[0].names:
-            return
-        skeleton, pose, _ = posed
-        place = skeleton.index(joint)
-        rotation = angles(pose.local_rotations[place])
-        values = pose.local_translations[place], rotation, pose.local_scales[place]
-        opened = widgets.section(f"{icons.ICON_FA_UP_DOWN_LEFT_RIGHT}  Local transform")
-        if opened and (handles := moving.handles(session)):
-            self._draw_recorded(handles[-1])
-        elif opened:
-            with widgets.disabled():
-                for name, value in zip(TRANSFORM, values, strict=True):
-                    widgets.vector(widgets.field(caption(name)), (value.round(3) + 0.0).tolist())
-            widgets.label("To pose it, arm Record in the Animation window.", theme.DIM, wrap=True)
+        if widgets.section(f"{icons.ICON_FA_UP_DOWN_LEFT_RIGHT}  Local transform"):
+            draw_joint_transform(session, actor, joint)
         for label, look in (("Add IK Target", False), ("Add Look Target", True)):
             if imgui.button(f"{icons.ICON_FA_CROSSHAIRS} {label}", (-1e-6, 0)):
                 rigging.add_target(session, actor, joint, look=look)
