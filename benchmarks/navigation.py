@@ -14,6 +14,9 @@ from benchmarks.harness import Result, best_times
 from benchmarks.recast_peer import Peer
 from tests import corpus
 
+# One load is too short to time on a busy machine.
+_LOADS = 10
+
 
 def _level(name: str, saved: Path) -> dict[str, float]:
     with warnings.catch_warnings(action="ignore", category=amble.AmbleWarning):
@@ -25,8 +28,7 @@ def _level(name: str, saved: Path) -> dict[str, float]:
     bake, recast, load = best_times(
         lambda: amble.NavMesh.bake(model, agent, **cells),
         lambda: Peer(corners, agent, **cells),
-        lambda: amble.NavMesh.load(saved),
-        rounds=5,
+        lambda: [amble.NavMesh.load(saved) for _ in range(_LOADS)],
     )
     ends = np.array([(query["start"], query["goal"]) for query in expected["queries"]])
     shortest = np.array([query["shortest_xz"] or np.nan for query in expected["queries"]])
@@ -42,7 +44,7 @@ def _level(name: str, saved: Path) -> dict[str, float]:
     return {
         "bake": bake * 1e3,
         "recast": recast * 1e3,
-        "load": load * 1e3,
+        "load": load / _LOADS * 1e3,
         "query": query / found.sum() * 1e6,
         "detour": detour / found.sum() * 1e6,
         "refusal": refusal / (~found).sum() * 1e6 if not found.all() else 0.0,

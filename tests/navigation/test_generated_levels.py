@@ -94,6 +94,13 @@ def test_open_hills_are_followed_however_wide():
     np.testing.assert_allclose(mesh.height(points), true, atol=0.25)
 
 
+def test_the_surface_goes_over_steep_crests():
+    agent = amble.AgentProfile(1.8, 0.3, 0.5)
+    mesh = levels.bake(levels.hills(334, 40, 2.3358), agent=agent, cell_size=0.25, cell_height=0.1)
+    points = mesh.random_points(20_000)
+    assert (points[:, 1] - mesh.height(points)).min() > -0.002
+
+
 def test_a_route_goes_over_a_kerb_that_the_samples_of_height_miss():
     ground, kerb = levels.floor(0, 0, 30, 30), levels.box(10.5, 10.5, 11.4, 11.4, 0, 0.6)
     points = levels.bake(ground, kerb).path((2, 0, 11), (28, 0, 11)).points

@@ -71,7 +71,7 @@ impl Mesh {
 
     /// Anything higher above the surface is another storey.
     fn tallest_bump(&self) -> f64 {
-        (self.tolerances.climb + 2.0 * self.tolerances.lift).min(self.tolerances.height / 2.0)
+        self.tolerances.height / 2.0
     }
 
     fn bumps(&self, polygon: u32) -> &[[Vec3; 3]] {

@@ -15,6 +15,8 @@ use crate::errors::{detached, invalid, malformed};
 
 type Points<'py> = PyReadonlyArrayDyn<'py, f64>;
 type Column<'py, T> = Bound<'py, PyArray1<T>>;
+/// Its start and end, whether it is two-way, and its cost.
+type LinkFields = ([f64; 3], [f64; 3], bool, Option<f64>);
 
 /// Statuses, lengths, costs, where each route's points end, the points, and for each link that
 /// is taken its route, its first point and which link it is.
@@ -62,7 +64,7 @@ impl NavMesh {
         Ok(Self { links: Links::new(&mesh, &[]), mesh, origin: origin.into() })
     }
 
-    fn set_links(&mut self, links: Vec<([f64; 3], [f64; 3], bool, Option<f64>)>) -> PyResult<()> {
+    fn set_links(&mut self, links: Vec<LinkFields>) -> PyResult<()> {
         let locate = |point: [f64; 3]| self.mesh.locate(self.local(&point.into()));
         let link = |(start, end, two_way, cost)| {
             Some(Link { start: locate(start)?, end: locate(end)?, two_way, cost })
