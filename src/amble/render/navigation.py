@@ -52,10 +52,10 @@ def link_subjects(mesh: NavMesh) -> list[Lines]:
 
 def route_subjects(mesh: NavMesh, ends: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[Lines]:
     """The route between each pair of points, with pins at its ends; or else a red dashed line."""
-    subjects = []
+    subjects, lift = [], _UP * mesh.cell_height
     for start, goal in ends:
         route, pair = mesh.paths(start, goal)[0], np.array([start, goal], np.float64)
-        points = np.linspace(*pair, 24) if route is None else route.points + _UP * mesh.cell_height
+        points = np.linspace(pair[0], pair[1], 24) if route is None else route.points + lift
         segments = np.stack([points[:-1], points[1:]], axis=1)
         walked = segments[::2] if route is None else np.delete(segments, list(route.links), axis=0)
         pins = np.stack([pair, pair + _UP * mesh.profile.height / 2], axis=1)
@@ -115,7 +115,7 @@ def _model(corners: Floats, material: Material, colors: Floats | None = None) ->
     return Model(Skeleton(["root"], [-1], [middle]), parts=[Part("root", 0, [mesh])])
 
 
-def _borders(corners: Floats) -> tuple[Floats, Floats]:
+def _borders(corners: Floats) -> tuple[Floats, Ints]:
     """The edges (K, 2, 3) that only one triangle has, and that triangle (K,)."""
     edges = np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2, 3)
     middles = np.round(edges.mean(axis=1) - corners[0, 0] + 1.7e-5, 3) + 0.0
