@@ -17,7 +17,7 @@ class PosesBetween(Poses):
     def __init__(self, before: Poses, after: Poses, shares: Floats) -> None:
         """`shares` (N,) says how far each character is towards `after`."""
         self._binding, self._state, self._arrays = after._binding, after._state, {}
-        self._before, self._after, self._shares = before, after, shares
+        self._before, self._after, self._shares = before, after, np.asarray(shares, np.float64)
         self.palette = self._arrays["palette"] = self._mixed(before.palette, after.palette)
 
     @cached_property

@@ -92,7 +92,7 @@ class Display:
         ]
         # An agent with no mesh has a row in an animator, and nothing to show.
         self._embodied = np.array([each is not None for each in meshes], bool)
-        holders = [each[0] for each in (*hydration.lights, *hydration.pieces)]
+        holders = [each.actor for each in hydration.lights] + [at for at, _ in hydration.pieces]
         self._carried = bool(stage.moving[holders].any())
         self._before, self._latest = _Moment(), _Moment()
         self._share = 1.0

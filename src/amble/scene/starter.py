@@ -156,12 +156,13 @@ def _add_woods(scene: Scene) -> None:
     scene.add(
         Actor("woods", "Woods"), Actor("meadow", "Meadow", "woods", (0, -0.2, 0), primitive=grass)
     )
-    trees = [(-11, 1, 1.2), (-10, -4, 1.5), (-15, -3, 1.3), (-7, -9, 1.4), (-13, -11, 1.7)]
+    trees = [(-11.0, 1.0, 1.2), (-10, -4, 1.5), (-15, -3, 1.3), (-7, -9, 1.4), (-13, -11, 1.7)]
     trees += [(-3, -12, 1.2), (0.5, -8.5, 1.5), (4.5, -10, 1.3), (9, -8, 1.6)]
     for number, (x, z, size) in enumerate(trees, 1):
         where = {"position": (x, -0.1, z), "rotation": (0, 40 * number, 0), "scale": (size,) * 3}
-        scene.place(_TREE, id=f"tree-{number}", name=f"Tree {number}", parent="woods", **where)
-        scene.set(f"tree-{number}", "static_mesh.collider", False)
+        tree = scene.place(_TREE, None, id=f"tree-{number}", name=f"Tree {number}", **where)
+        scene.update(tree.id, parent="woods")
+        scene.set(tree.id, "static_mesh.collider", False)
 
 
 def _add_navigation(scene: Scene) -> None:
