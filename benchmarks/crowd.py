@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 import amble
-from amble.navigation.level import level_triangles
+from amble.assets.triangles import level_triangles
+from amble.navigation import AgentStatus
 from benchmarks.harness import Result
 from benchmarks.recast_peer import Peer
 from tests import corpus
@@ -60,14 +61,13 @@ def run() -> Iterator[Result]:
     shifts = np.array([(x, 0, z) for x in range(5) for z in range(2)]) * width
     wide = bake(np.concatenate([corners + shift for shift in shifts]))
     few = walking(mesh, *trips[:, 0])
-    many = walking(wide, *(trips + shifts[:, None]).reshape(2, -1, 3))
+    # In no order, since rows that were sorted by city would be kinder to the cache.
+    spread = (trips + shifts[:, None]).reshape(2, -1, 3)
+    many = walking(wide, *np.random.default_rng(0).permutation(spread, axis=1))
     for stretch, ticks in STRETCHES.items():
         detour, ours, tenfold = mean_times([peer.step, few.step, many.step], ticks)
         yield Result(f"{stretch}: DetourCrowd, 1,000 agents", detour * 1e3, "ms")
         yield Result(f"{stretch}: 1,000 agents", ours * 1e3, "ms")
         yield Result(f"{stretch}: against DetourCrowd", ours / detour, "x", at_most=1)
         yield Result(f"{stretch}: 10,000 agents against 1,000", tenfold / ours, "x", at_most=12)
-        active = np.isin(many.status, (amble.navigation.AgentStatus.WALKING,)) | many.arrived
-        yield Result(
-            f"{stretch}: of the 10,000, have a route", 100 * active.mean(), "%", at_least=98
-        )
+        assert not (many.status == AgentStatus.PLANNING).any()

@@ -40,11 +40,8 @@ def walk_straight(animator, speeds, toes):
     crowd = sent(street(), (-28, 0, -20), (28, 0, 20), animator, max_speed=speeds)
     crowd.configure(environment=np.arange(len(speeds)))
     run(crowd, 2, 1 / 60)
-    joints, start, points = (
-        [animator.model.skeleton.index(toe) for toe in toes],
-        crowd.positions,
-        [],
-    )
+    joints = [animator.model.skeleton.index(toe) for toe in toes]
+    start, points = crowd.positions, []
     for _ in range(5 * 60):
         crowd.step(1 / 60)
         points.append(animator.evaluate().world_positions[:, joints])

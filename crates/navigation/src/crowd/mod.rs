@@ -24,9 +24,8 @@ use glam::{DVec2, DVec3};
 
 use self::agent::status::*;
 pub use self::agent::{Agent, State};
-use self::avoidance::Avoider;
 pub use self::crossing::Timing;
-use self::neighbours::{Nearest, Neighbourhood};
+use self::neighbours::Neighbourhood;
 use self::steering::{Decision, Gatherings, Steering, gathering_of};
 pub use self::sway::Travel;
 use crate::links::{Crossing, Links};
@@ -127,13 +126,8 @@ impl Crowd {
             |_| {},
             |row, agent| {
                 if let Some(travel) = animation.travel(row).filter(|travel| !travel.leads) {
-                    agent.state.sway_with(
-                        world.mesh,
-                        travel.step,
-                        before[row],
-                        decisions[row].clearance,
-                        dt,
-                    );
+                    let clearance = decisions[row].clearance;
+                    agent.state.sway_with(world.mesh, travel.step, before[row], clearance, dt);
                 }
                 agent.show(world);
             },
@@ -156,30 +150,20 @@ impl Crowd {
         }
         let steering =
             Steering { world, limits: &self.limits, agents, gatherings: &gatherings, dt };
-        let jobs = amble_threads::map(agents.len().div_ceil(AGENTS_PER_JOB), |job| {
-            let rows = job * AGENTS_PER_JOB..agents.len().min((job + 1) * AGENTS_PER_JOB);
-            let mut nearest = vec![Nearest::default(); rows.len()];
-            for (row, near) in rows.clone().zip(&mut nearest) {
-                if agents[row].state.is_afoot() {
-                    neighbourhood.find(row, &agents[row].state, near);
-                }
-            }
-            warm::routes(world.mesh, &agents[rows.clone()], 6);
-            warm::neighbours(agents, &nearest);
-            let (mut avoider, mut pairs) = (Avoider::default(), Vec::new());
-            let decide = |(row, near): (usize, &Nearest)| {
-                let state = &agents[row].state;
-                if !state.is_afoot() {
-                    return Decision::default();
-                }
-                let close = near.iter().take_while(|neighbour| neighbour.gap < 2.0 * state.radius);
-                pairs.extend(close.map(|neighbour| [row, neighbour.row]));
-                steering.decide(row, near, &mut avoider)
-            };
-            (rows.zip(&nearest).map(decide).collect::<Vec<_>>(), pairs)
+        // Agents that are near each other read the same things, so they are taken together.
+        let order: Vec<usize> = neighbourhood.rows().collect();
+        let batches: Vec<&[usize]> = order.chunks(AGENTS_PER_JOB).collect();
+        let decided = amble_threads::map(batches.len(), |job| {
+            steering.decide_all(batches[job], &neighbourhood)
         });
-        let (decisions, pairs): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
-        (decisions.concat(), pairs.concat())
+        let (mut decisions, mut pairs) = (vec![Decision::default(); agents.len()], Vec::new());
+        for (rows, (made, close)) in batches.iter().zip(decided) {
+            rows.iter().zip(made).for_each(|(&row, decision)| decisions[row] = decision);
+            pairs.extend(close);
+        }
+        // Pushes are made in turn, and their order must not depend on the table's shape.
+        pairs.sort_unstable();
+        (decisions, pairs)
     }
 
     fn advance(
@@ -195,7 +179,7 @@ impl Crowd {
         let before = self.points();
         for_each_agent(
             &mut self.agents,
-            |agents| warm::routes(world.mesh, agents, 1),
+            |agents| warm::routes(world.mesh, agents.iter(), 1),
             |row, agent| {
                 if agent.state.status == CROSSING {
                     let timing = animation.timing(row, world.crossing(&agent.state).link);

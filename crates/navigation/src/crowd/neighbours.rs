@@ -1,48 +1,20 @@
 //! Finds the agents near each agent, on its own storey and in its own environment.
 
-use std::ops::Deref;
-
-use glam::{DVec2, IVec2};
+use glam::{DVec2, IVec2, UVec3};
 
 use super::agent::{Agent, State};
 
 /// Only this many of the nearest are heeded.
 const MOST_NEIGHBOURS: usize = 8;
+/// A block is this power of two cells wide.
+const BLOCK_BITS: u32 = 4;
+const MIXERS: UVec3 = UVec3::new(0x9E37_79B1, 0x85EB_CA6B, 0xC2B2_AE35);
 
 #[derive(Clone, Copy, Default)]
 pub struct Neighbour {
     pub row: usize,
     /// The space between the two bodies; negative where they overlap.
     pub gap: f64,
-}
-
-/// An agent's neighbours, nearest first.
-#[derive(Clone, Default)]
-pub struct Nearest {
-    list: [Neighbour; MOST_NEIGHBOURS],
-    len: usize,
-}
-
-impl Nearest {
-    fn keep(&mut self, new: Neighbour) {
-        let nearer = |other: &Neighbour| (other.gap, other.row) < (new.gap, new.row);
-        let place = self.iter().rposition(nearer).map_or(0, |place| place + 1);
-        if place < MOST_NEIGHBOURS {
-            self.len = (self.len + 1).min(MOST_NEIGHBOURS);
-            for later in (place + 1..self.len).rev() {
-                self.list[later] = self.list[later - 1];
-            }
-            self.list[place] = new;
-        }
-    }
-}
-
-impl Deref for Nearest {
-    type Target = [Neighbour];
-
-    fn deref(&self) -> &[Neighbour] {
-        &self.list[..self.len]
-    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -107,14 +79,22 @@ impl Neighbourhood {
         (point / self.cell_width).as_ivec2()
     }
 
-    /// Cells that are side by side along x get buckets that are, and so share cache lines.
+    /// The cells of a square block get buckets that are side by side, and so share cache lines.
     fn bucket(&self, cell: IVec2, environment: u32) -> usize {
-        let line = (cell.y as u32).wrapping_add(environment.wrapping_mul(0x85EB_CA6B));
-        ((line.wrapping_mul(0x9E37_79B1) >> 8).wrapping_add(cell.x as u32) & self.mask) as usize
+        let (block, within) = ((cell >> BLOCK_BITS).as_uvec2(), cell & ((1 << BLOCK_BITS) - 1));
+        let mixed = UVec3::new(block.x, block.y, environment).wrapping_mul(MIXERS).to_array();
+        let start = (mixed[0] ^ mixed[1] ^ mixed[2]).wrapping_mul(MIXERS.x) >> 8;
+        ((start + ((within.y << BLOCK_BITS) + within.x) as u32) & self.mask) as usize
     }
 
-    /// Gives `found` the neighbours of the agent in `row`.
-    pub fn find(&self, row: usize, state: &State, found: &mut Nearest) {
+    /// The rows of the agents that others avoid, block by block.
+    pub fn rows(&self) -> impl Iterator<Item = usize> {
+        self.bodies.iter().map(|body| body.row as usize)
+    }
+
+    /// Fills `found` with the nearest neighbours of the agent in `row`, nearest first.
+    pub fn nearest(&self, row: usize, state: &State, found: &mut Vec<Neighbour>) {
+        found.clear();
         let (home, range) = (self.cell(state.point), range(state));
         for z in -1..=1 {
             for x in -1..=1 {
@@ -129,13 +109,22 @@ impl Neighbourhood {
                         && (body.y - state.y).abs() < self.storey
                         && body.row as usize != row
                     {
-                        found.keep(Neighbour {
-                            row: body.row as usize,
-                            gap: squared.sqrt() - touching,
-                        });
+                        keep(
+                            found,
+                            Neighbour { row: body.row as usize, gap: squared.sqrt() - touching },
+                        );
                     }
                 }
             }
         }
+    }
+}
+
+fn keep(found: &mut Vec<Neighbour>, new: Neighbour) {
+    let nearer = |other: &Neighbour| (other.gap, other.row) < (new.gap, new.row);
+    let place = found.iter().rposition(nearer).map_or(0, |place| place + 1);
+    if place < MOST_NEIGHBOURS {
+        found.truncate(MOST_NEIGHBOURS - 1);
+        found.insert(place, new);
     }
 }

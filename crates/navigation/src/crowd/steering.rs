@@ -9,8 +9,8 @@ use glam::DVec2;
 
 use super::agent::{Agent, State, status::*};
 use super::avoidance::Avoider;
-use super::neighbours::Neighbour;
-use super::{Limits, World, lanes};
+use super::neighbours::{Neighbour, Neighbourhood};
+use super::{Limits, World, lanes, warm};
 use crate::mesh::NONE;
 
 /// The rank from which others make way: about the seconds for which an agent was held up.
@@ -79,7 +79,30 @@ pub struct Steering<'a> {
 }
 
 impl Steering<'_> {
-    pub fn decide(&self, row: usize, neighbours: &[Neighbour], avoider: &mut Avoider) -> Decision {
+    /// The decision of each of `rows`, and the pairs in which one of them is near enough to collide.
+    pub fn decide_all(
+        &self,
+        rows: &[usize],
+        neighbourhood: &Neighbourhood,
+    ) -> (Vec<Decision>, Vec<[usize; 2]>) {
+        let batch = rows.iter().map(|&row| &self.agents[row]);
+        warm::states(batch.clone());
+        warm::routes(self.world.mesh, batch, 6);
+        let (mut near, mut avoider, mut pairs) = (Vec::new(), Avoider::default(), Vec::new());
+        let decide = |&row: &usize| {
+            let state = &self.agents[row].state;
+            if !state.is_afoot() {
+                return Decision::default();
+            }
+            neighbourhood.nearest(row, state, &mut near);
+            let close = near.iter().take_while(|neighbour| neighbour.gap < 2.0 * state.radius);
+            pairs.extend(close.map(|neighbour| [row, neighbour.row]));
+            self.decide(row, &near, &mut avoider)
+        };
+        (rows.iter().map(decide).collect(), pairs)
+    }
+
+    fn decide(&self, row: usize, neighbours: &[Neighbour], avoider: &mut Avoider) -> Decision {
         let state = &self.agents[row].state;
         // One that is only going back to its goal has no right of way, or two could swap for ever.
         let rank = if state.status == WALKING { state.claim } else { 0.0 };

@@ -4,26 +4,27 @@
 
 use std::hint::black_box;
 
+use bytemuck::bytes_of;
+
 use super::agent::Agent;
-use super::neighbours::Nearest;
 use crate::mesh::Mesh;
 
-/// The first `count` polygons of each agent's corridor.
-pub fn routes(mesh: &Mesh, agents: &[Agent], count: usize) {
+const CACHE_LINE: usize = 64;
+
+pub fn states<'a>(agents: impl Iterator<Item = &'a Agent>) {
     for agent in agents {
-        black_box(agent.corridor.first().copied());
-    }
-    for &polygon in agents.iter().flat_map(|agent| agent.corridor.iter().take(count)) {
-        let polygon = mesh.polygon(polygon);
-        black_box(polygon.corners()[0].x + polygon.corners()[polygon.corners().len() - 1].y);
+        let lines = bytes_of(&agent.state).iter().step_by(CACHE_LINE);
+        black_box(lines.fold(agent.corridor.len(), |sum, &byte| sum + usize::from(byte)));
     }
 }
 
-pub fn neighbours(agents: &[Agent], nearest: &[Nearest]) {
-    for neighbour in nearest.iter().flat_map(|near| near.iter()) {
-        let other = &agents[neighbour.row].state;
-        black_box(
-            other.point.x + other.radius + other.intent.x + other.wary + f64::from(other.status),
-        );
+/// The first `count` polygons of each agent's corridor.
+pub fn routes<'a>(mesh: &Mesh, agents: impl Iterator<Item = &'a Agent> + Clone, count: usize) {
+    for agent in agents.clone() {
+        black_box(agent.corridor.first().copied());
+    }
+    for &polygon in agents.flat_map(|agent| agent.corridor.iter().take(count)) {
+        let corners = mesh.polygon(polygon).corners();
+        black_box(corners[0].x + corners[corners.len() - 1].y);
     }
 }
