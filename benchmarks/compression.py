@@ -35,8 +35,8 @@ def mocap(name: str) -> amble.Clip:
     return amble.load(corpus.ROOT / "models" / f"{name}.bvh", scale=scale).clips[0]
 
 
-def _compressed(subject: amble.Model) -> amble.Model:
-    return subject.replace(clips=[amble.compress(clip, MAX_ERROR, SHELL) for clip in subject.clips])
+def _compressed(subject: amble.Model, max_error: float = MAX_ERROR) -> amble.Model:
+    return subject.replace(clips=[amble.compress(clip, max_error, SHELL) for clip in subject.clips])
 
 
 def _sizes(clips: dict[str, amble.Clip]) -> Iterator[Result]:
@@ -57,15 +57,15 @@ def _sizes(clips: dict[str, amble.Clip]) -> Iterator[Result]:
     yield Result("Compression", frames / seconds, "frames a second", at_least=5000)
 
 
-def _posing(name: str, subject: amble.Model) -> Iterator[Result]:
+def _posing(name: str, subject: amble.Model, bounds=(MAX_ERROR,)) -> Iterator[Result]:
     """Rigs differ in size, so they are compared with Y joint for joint."""
-    small = _compressed(subject)
-    jobs = frame_of(w1(COUNT, subject)), frame_of(w1(COUNT, small))
-    y, *times = best_times(numpy_frame(), *jobs, rounds=15)
-    raw, packed = (y / JOINTS * len(subject.skeleton) / each for each in times)
-    sizes = [sum(clip.nbytes for clip in each.clips) for each in (subject, small)]
-    yield Result(f"W1, {name}: raw, {sizes[0]:,} bytes", raw, "times under Y")
-    yield Result(f"W1, {name}: compressed, {sizes[1]:,} bytes", packed, "times under Y", None, 1.5)
+    kinds = {"raw": subject} | {f"{1e3 * each:g} mm": _compressed(subject, each) for each in bounds}
+    jobs = [frame_of(w1(COUNT, each)) for each in kinds.values()]
+    y, *times = best_times(numpy_frame(), *jobs, rounds=25)
+    for (kind, each), seconds in zip(kinds.items(), times, strict=True):
+        label = f"W1, {name}: {kind}, {sum(clip.nbytes for clip in each.clips):,} bytes"
+        ratio = y / JOINTS * len(subject.skeleton) / seconds
+        yield Result(label, ratio, "times under Y", at_least=None if each is subject else 1.5)
 
 
 def _excerpts(clip: amble.Clip, count: int) -> amble.Model:
@@ -83,5 +83,6 @@ def run() -> Iterator[Result]:
         return
     clips = {name: mocap(name) for name in ACL_BYTES}
     yield from _sizes(clips)
-    for count in (2, 200):
-        yield from _posing(f"{count} mocap clips", _excerpts(clips["cmu_14_08"], count))
+    long = clips["cmu_14_08"]
+    yield from _posing("2 mocap clips", _excerpts(long, 2), (1.5e-5, MAX_ERROR, 1.5e-3))
+    yield from _posing("200 mocap clips", _excerpts(long, 200))

@@ -37,8 +37,10 @@ def run() -> Iterator[Result]:
     yield Result("A character among 100,000", huge / small / 100, "times in 1,000", at_most=1.5)
     peak = float(subprocess.check_output([sys.executable, "-m", "benchmarks.scaling"]))
     yield Result("Peak memory of a process with 100,000", peak, "GB", at_most=2)
-    full, street = best_times(frame_of(w1(10_000)), _street_frame(10_000))
-    yield Result("10,000 from the street", street / 16 / full, "of a full frame", at_most=0.25)
+    # Both jobs last about as long, so that other processes disturb them alike.
+    frame = frame_of(w1(10_000))
+    full, street = best_times(lambda: [frame() for _ in range(4)], _street_frame(10_000), rounds=15)
+    yield Result("10,000 from the street", street / 4 / full, "of a full frame", at_most=0.25)
 
 
 if __name__ == "__main__":

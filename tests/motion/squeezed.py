@@ -6,7 +6,6 @@ import numpy as np
 
 import amble
 from amble.assets import Track
-from tests.rigs import X, Z, chain, turn
 
 ERROR, SHELL, CURVE_ERROR = 1.5e-4, 0.03, 1e-3
 
@@ -26,7 +25,7 @@ def _clip(rig, name, times, interpolation):
         Track(channel, joint, times, np.transpose(values), interpolation, "glow" * (joint is None))
         for channel, joint, values in moves
     ]
-    spin = turn(X if interpolation == "step" else Z, [0.0, 40.0, 10.0])
+    spin = np.array([[0, 0, 0, 1], [0, 0, 0.4, 1], [0.1, 0, 0, 1]])
     other = "linear" if interpolation == "step" else "step"
     tracks.append(Track("rotation", 9, np.array([0, 0.41, 0.83]), spin, other))
     return amble.Clip(rig, tracks, name=name, events=[(0.5, "step")], markers=[(0.25, "left")])
@@ -34,7 +33,8 @@ def _clip(rig, name, times, interpolation):
 
 def source():
     """Clips with even frames, uneven frames and steps. In each, one track is the odd one out."""
-    rig, even = chain(11, (0, 0.1, 0)), np.arange(44) / 30
+    rig = amble.Skeleton([f"j{i}" for i in range(11)], range(-1, 10), [(0, 0.1, 0)] * 11)
+    even = np.arange(44) / 30
     uneven = even * (1 + even / 3)
     kinds = [("even", even, "linear"), ("uneven", uneven, "linear"), ("held", uneven, "step")]
     return amble.Model(rig, [_clip(rig, *kind) for kind in kinds])

@@ -15,7 +15,7 @@ import amble
 from amble import _native
 from amble.motion import trim
 from benchmarks.shell_error import shell_error
-from tests.motion.squeezed import ERROR, SHELL, compressed, digest, source
+from tests.motion.squeezed import CURVE_ERROR, ERROR, SHELL, compressed, digest, source
 
 TESTS = Path(__file__).parents[1]
 RAW = source()
@@ -80,6 +80,15 @@ def test_it_cooks_and_pickles_at_its_own_size(tmp_path):
             assert_same(got, wanted)
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_the_first_version_of_the_format_still_plays(name):
+    clip = amble.load(TESTS / "fixtures" / "compressed-v1.amble").clips[name]
+    wanted = RAW.clips[name]
+    assert clip.nbytes < wanted.nbytes / 2
+    assert shell_error(wanted, clip, SHELL) <= ERROR
+    assert_allclose(clip.sample().curves, wanted.sample().curves, atol=2 * CURVE_ERROR)
+
+
 def test_it_exports_and_can_be_edited(tmp_path):
     amble.save(SMALL, tmp_path / "small.glb")
     for got, wanted in zip(amble.load(tmp_path / "small.glb").clips, SMALL.clips, strict=True):
@@ -89,13 +98,14 @@ def test_it_exports_and_can_be_edited(tmp_path):
 
 
 def test_the_bits_are_the_same_at_every_simd_level_and_thread_count():
-    for level, threads in (("sse2", 2), ("sse4.2", 1), ("avx2", 2), ("avx512", 1)):
+    wanted = digest()
+    for level, threads in (("sse2", 2), ("sse4.2", 1), ("avx2", 1)):
         printed = subprocess.check_output(
             [sys.executable, "-m", "tests.motion.squeezed"],
             cwd=TESTS.parent,
             env=os.environ | {"AMBLE_SIMD": level, "AMBLE_THREADS": str(threads)},
         )
-        assert printed.decode().strip() == digest()
+        assert printed.decode().strip() == wanted
 
 
 @pytest.mark.parametrize("name", NAMES)

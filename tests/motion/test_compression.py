@@ -92,10 +92,8 @@ def test_awkward_rigs_keep_the_guarantee_and_still_shrink(arrays):
 
 
 def test_a_clip_with_nothing_to_save_comes_back_as_it_is():
-    for clip in (
-        wandering(1),
-        wandering(rotations=lambda q: q[[0] * 70], translations=np.zeros_like),
-    ):
+    still = wandering(rotations=lambda q: q[[0] * 70], translations=np.zeros_like)
+    for clip in wandering(1), still:
         assert amble.compress(clip, ERROR, SHELL) is clip
 
 

@@ -89,6 +89,18 @@ def test_compressed_clips(device):
     assert_allclose(device.evaluate(animator).palette, animator.evaluate().palette, atol=1e-4)
 
 
+def test_motion_matching_with_its_inertialisation(device):
+    controller = amble.Controller()
+    controller.add_float("velocity_x")
+    controller.add_float("velocity_z")
+    controller.add_state("Move", amble.Match(["Idle", "Walk", "Run"]))
+    animator = amble.Animator(mannequin(), controller, 4, root_motion="apply")
+    for tick in range(12):
+        animator.set("velocity_x", np.arange(4) * (tick % 6 > 1))
+        animator.step(0.06)
+        assert_allclose(device.evaluate(animator).palette, animator.evaluate().palette, atol=1e-4)
+
+
 def test_a_batch_beyond_one_binding_is_split(device, gpu, monkeypatch):
     animator = busy(mannequin(), 11)
     monkeypatch.setattr(gpu, "max_binding", 48 * 30 * 4)

@@ -14,7 +14,8 @@ from amble.support.arrays import Floats, checked, number
 # Each time a character's share of the image's height falls below one of these, it goes one step on.
 # Halving the size and the rate together keeps a limb's lag at about the same number of pixels.
 _SHARES = (0.2, 0.1, 0.05, 0.025, 0.0125)
-_LEVELS_AND_INTERVALS = ((0, 1), (1, 1), (2, 2), (3, 4), (3, 8), (3, 16))
+_CHOICES = ((0, 1), (1, 1), (2, 2), (3, 4), (3, 8), (3, 16))
+"""The level and the interval at each step."""
 
 
 class _Camera(Protocol):
@@ -55,14 +56,9 @@ class Detail:
         level to twice the distance.
         """
         matrix = checked(to_clip, "to_clip", (4, 4)).ravel().tolist()
-        view = (
-            matrix,
-            animator._binding.model._size,
-            number(quality, "quality", minimum=0, above=True),
-        )
-        return cls(
-            *_native.choose_detail(animator._state.native, *view, _SHARES, _LEVELS_AND_INTERVALS)
-        )
+        quality = number(quality, "quality", minimum=0, above=True)
+        state, size = animator._state.native, animator._binding.model._size
+        return cls(*_native.choose_detail(state, matrix, size, quality, _SHARES, _CHOICES))
 
     def _columns(self, count: int) -> list[NDArray[np.uint8]]:
         """The levels and the intervals, each (count,)."""

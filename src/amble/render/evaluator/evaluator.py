@@ -110,7 +110,7 @@ class DevicePalettes:
 class DeviceEvaluator:
     """Samples, blends, folds and composes on the GPU. Give it to `Characters(evaluator=)`.
 
-    The tick, modifiers, motion matching, levels of detail and float tracks run only on the host.
+    The tick, modifiers, levels of detail and float tracks run only on the host.
     """
 
     def __init__(self) -> None:
@@ -124,10 +124,8 @@ class DeviceEvaluator:
         """What `animator.evaluate()` gives as `palette` and `morphs`, left on the device."""
         if not isinstance(animator, Animator):
             raise InvalidValueError(f"evaluate takes an Animator, not {animator!r:.60}")
-        if animator.modifiers or getattr(animator._binding, "matching", None):
-            raise InvalidValueError(
-                "modifiers and motion matching run only on the host; leave out evaluator="
-            )
+        if animator.modifiers:
+            raise InvalidValueError("modifiers run only on the host; leave out evaluator=")
         with self._passes.gpu.guarded():
             return self._evaluate(animator._binding, animator)
 
