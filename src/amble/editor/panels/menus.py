@@ -66,7 +66,7 @@ def popup_choice(
     chosen = draw_items(commands(), prefix)
     imgui.pop_style_var()
     imgui.end_popup()
-    return chosen and chosen.run
+    return None if chosen is None else chosen.run
 
 
 def popup(name: str, commands: Callable[[], Sequence[Command]], prefix: str = "") -> None:

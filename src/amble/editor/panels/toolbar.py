@@ -41,8 +41,8 @@ def draw_play_controls(session: Session) -> Command | None:
     for place, command in enumerate(play_commands(session)):
         name = command.path.removeprefix("Play/")
         imgui.set_cursor_pos((x + 33 * place, 5))
-        looks = {"on": command.checked, "enabled": command.enabled}
-        if widgets.tool(_ICONS[name], f"{name} scene", keys=command.keys, **looks):
+        on, enabled = command.checked, command.enabled
+        if widgets.tool(_ICONS[name], f"{name} scene", on=on, enabled=enabled, keys=command.keys):
             chosen = command
     if (world := session.playback.world) is not None:
         clock = f"{world.time:.2f} s   tick {world.ticks}"

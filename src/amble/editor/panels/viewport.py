@@ -60,10 +60,11 @@ class Sight:
 
     def project(self, points: ArrayLike) -> Floats:
         """(..., 3) x, y and depth, for world `points` (..., 3)."""
-        seen: Floats = (points - self.camera.eye) @ self._lens[:3]
+        seen: Floats = (np.asarray(points) - self.camera.eye) @ self._lens[:3]
         if not self.camera.orthographic:
             seen[..., :2] /= np.maximum(seen[..., 2:], 1e-12)
-        return seen + self._lens[3]
+        seen += self._lens[3]
+        return seen
 
     def ray(self) -> tuple[Floats, Floats]:
         """The start and the direction of the ray under the pointer, in world space."""
@@ -158,7 +159,7 @@ class Viewport:
             pixels = [math.ceil(side * (min(density, 1) if rough else density)) for side in size]
             smooth = not rough and density < 1.5
             if smooth not in self._renderers:
-                self._renderers[smooth] = Renderer(*pixels, supersample=1 + smooth)
+                self._renderers[smooth] = Renderer(pixels[0], pixels[1], supersample=1 + smooth)
             renderer = self._renderers[smooth]
             if list(renderer.size) != pixels:
                 renderer.resize(*pixels)

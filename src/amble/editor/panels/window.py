@@ -17,6 +17,7 @@ _BUSY, _IDLE = 1 / 60, 0.25
 _AFTERGLOW = 0.7
 _FIRST_FRAMES, _SMALLEST = 10, 320
 _CURSORS = {
+    imgui.MouseCursor_.arrow: glfw.ARROW_CURSOR,
     imgui.MouseCursor_.text_input: glfw.IBEAM_CURSOR,
     imgui.MouseCursor_.resize_ew: glfw.HRESIZE_CURSOR,
     imgui.MouseCursor_.resize_ns: glfw.VRESIZE_CURSOR,
@@ -89,7 +90,7 @@ class Window:
             glfw.set_window_title(window, self._title)
         if (cursor := int(imgui.get_mouse_cursor())) != self._cursor:
             self._cursor = cursor
-            glfw.set_cursor(window, self._cursors.get(cursor))
+            glfw.set_cursor(window, self._cursors.get(cursor, self._cursors[0]))
         return width, height
 
     def _paint(self, size: tuple[int, int]) -> None:

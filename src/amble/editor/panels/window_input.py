@@ -118,4 +118,5 @@ class Input:
     def _clipboard(self) -> str:
         # glfw warns if it holds no text.
         with warnings.catch_warnings(action="ignore"):
-            return bytes(glfw.get_clipboard_string(self._window) or b"").decode(errors="replace")
+            text: str | bytes = glfw.get_clipboard_string(self._window) or ""
+        return text if isinstance(text, str) else text.decode(errors="replace")

@@ -62,7 +62,7 @@ class _Surface:
             hits = mesh.cast(origin + gone * way / stride, way)
             gone += hits.distances[0]
             if not hits.hit[0] or normals[hits.parts[0]] @ way <= 0:
-                return gone / stride
+                return float(gone / stride)
             gone += 1e-5 * math.dist(*self.box)
         return math.inf
 

@@ -16,6 +16,7 @@ from amble.geometry import transform_points
 from amble.scene import Actor, Prefab, Scene, components
 from amble.scene.project import PREFAB
 from amble.scene.records import ZERO, Vector
+from amble.support.arrays import Floats
 
 
 class Dragged(NamedTuple):
@@ -59,7 +60,7 @@ def _where(
 ) -> dict[str, Any]:
     """The fields of a new actor at a world `point`, or else at its parent."""
     layout = session.layout
-    local = np.zeros(3) if point is None else np.asarray(point, np.float64)
+    local: Floats = np.zeros(3) if point is None else np.asarray(point, np.float64)
     if point is not None and parent is not None:
         local = transform_points(np.linalg.pinv(layout.matrices[layout.place(parent)]), local)
     name = unused(name, {each.name for each in layout.actors})

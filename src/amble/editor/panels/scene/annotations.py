@@ -20,6 +20,7 @@ from amble.editor.panels.theme import Color
 from amble.editor.panels.viewport import Sight
 from amble.geometry import transform_points
 from amble.scene import Actor, World
+from amble.scene.components import IK
 from amble.scene.geometry import box_corners
 from amble.scene.overrides import below, children_of
 from amble.support.arrays import Floats
@@ -49,8 +50,7 @@ class Roster:
         self.index = index
         self._outlines: Memo[list[Floats]] = Memo()
         self._children = children_of(listed)
-        chains = (chain for a in listed if a.ik for chain in (*a.ik.reaches, *a.ik.looks))
-        targets = {name for each in chains for name in (each.target, getattr(each, "pole", None))}
+        targets = {name for each in listed if each.ik for name in _targets(each.ik)}
         hidden = self.below(each.id for each in listed if not each.visible or "#" in each.id)
         self.marked = [each for each in listed if self._needs_icon(each) and each.id not in hidden]
         """The actors that have nothing else to be seen or clicked by."""
@@ -142,7 +142,7 @@ class Annotations:
         if actor.light is not None and actor.light.kind != "point":
             spread = actor.light.outer_angle if actor.light.kind == "spot" else 4
             add(2 * _cone(_ring(math.tan(math.radians(min(spread, 80))), 12)), theme.YELLOW)
-        aims = [each.target for each in (*actor.ik.reaches, *actor.ik.looks)] if actor.ik else []
+        aims = _targets(actor.ik) if actor.ik else []
         for names, color in (
             (actor.agent.goals if actor.agent else (), theme.GREEN),
             (aims, theme.VIOLET),
@@ -192,10 +192,15 @@ class Annotations:
         return under and (under.id, None)
 
 
+def _targets(ik: IK) -> list[str]:
+    reached = [name for each in ik.reaches for name in (each.target, each.pole) if name]
+    return reached + [each.target for each in ik.looks]
+
+
 def _ring(radius: float, sides: int = 32) -> Floats:
     """(sides, 2, 3) in the XY plane."""
     turns = (np.arange(sides)[:, None] + (0.5, 1.5)) * math.tau / sides
-    return radius * np.stack([np.cos(turns), np.sin(turns), 0 * turns], axis=-1)
+    return np.stack([radius * np.cos(turns), radius * np.sin(turns), 0 * turns], axis=-1)
 
 
 def _cone(ring: Floats) -> Floats:

@@ -213,7 +213,7 @@ def _color(label: str, linear: tuple[float, ...]) -> tuple[float, ...]:
     """Scenes hold linear colours, and the picker shows what the screen does."""
     shown = [each ** (1 / 2.2) for each in linear]
     at, width = imgui.get_cursor_screen_pos(), imgui.calc_item_width()
-    if imgui.color_button(label, (*shown, 1.0), imgui.ColorEditFlags_.no_tooltip, (width, 0)):
+    if imgui.color_button(label, [*shown, 1.0], imgui.ColorEditFlags_.no_tooltip, (width, 0)):
         imgui.open_popup(label)
     widgets.mark(label, (at.x, at.y), (at.x + width, at.y + imgui.get_frame_height()))
     changed = False

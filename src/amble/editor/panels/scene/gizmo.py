@@ -130,7 +130,7 @@ def _change(sight: Sight, channel: Channel, drag: _Drag, step: float) -> Floats 
         return None
     if channel == "translation":
         return np.asarray(snapped(drag.axes @ (now - drag.start)) @ drag.axes)
-    factor = snapped(now @ drag.start / (drag.start @ drag.start))
+    factor = float(snapped(now @ drag.start / (drag.start @ drag.start)))
     return np.where(np.arange(3) == grip.axis, max(factor, step or 1e-3), 1.0)
 
 
@@ -155,7 +155,7 @@ class Gizmo:
         key = sight.key, channel, origin.tobytes(), axes.tobytes()
         grips = self._grips.get(key, lambda: _grips(sight, channel, origin, axes))
         pointer = np.array(tuple(imgui.get_mouse_pos()))
-        active = drag and drag.grip
+        active = None if drag is None else drag.grip
         if drag is None and sight.hovered and grips:
             distances = [each.distance(pointer) for each in grips]
             active = grips[int(np.argmin(distances))] if min(distances) < _REACH else None
@@ -176,7 +176,7 @@ class Gizmo:
         if drag.last is None and not imgui.is_mouse_dragging(0, 2):
             return
         change = _change(sight, channel, drag, step)
-        if change is not None and not np.array_equal(change, drag.last):
+        if change is not None and (drag.last is None or (change != drag.last).any()):
             drag.last = change
             moving.carry_out(session, [each.moved(channel, change) for each in drag.handles])
 
@@ -191,8 +191,8 @@ def _draw_grip(grip: _Grip, channel: Channel, *, lit: bool) -> None:
     ink, edge = theme.packed(color), theme.packed(theme.WELL, 0.45)
     x, y = points[len(points) // 3] if grip.shape == "ring" else _middle(points)
     if grip.shape == "plane":
-        canvas.add_quad_filled(*points, theme.packed(color, 0.4))
-        canvas.add_quad(*points, ink, 1.2)
+        canvas.add_convex_poly_filled(points, theme.packed(color, 0.4))
+        canvas.add_polyline(points, ink, 1.2, imgui.ImDrawFlags_.closed)
     elif grip.shape == "dot":
         canvas.add_circle_filled((x, y), 7, edge)
         canvas.add_circle_filled((x, y), 5.5, ink)

@@ -1,5 +1,7 @@
 """Navigation, as the Scene view shows it."""
 
+from itertools import pairwise
+
 from amble.editor.documents.memo import Memo
 from amble.editor.documents.session import Session
 from amble.editor.panels import overlays, theme
@@ -24,9 +26,8 @@ class NavOverlay:
             return []
         baked, ends = mesh.source_fingerprint, probe.ends
         looks = baked, probe.mesh or probe.armed, probe.islands, probe.links
-        route = self._route.get(
-            (baked, ends), lambda: [*route_subjects(mesh, [ends] * (len(ends) == 2))]
-        )  # type: ignore[list-item]
+        pairs = list(pairwise(ends))
+        route = self._route.get((baked, ends), lambda: [*route_subjects(mesh, pairs)])
         return self._surface.get(looks, lambda: _surface(mesh, *looks[1:])) + route
 
     def draw(self, sight: Sight) -> None:
