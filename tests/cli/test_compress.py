@@ -3,7 +3,9 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import amble
 from benchmarks.shell_error import shell_error
@@ -36,3 +38,12 @@ def test_a_bad_bound_writes_nothing(run):
 def test_other_formats_are_said_to_hold_full_clips(run):
     status, printed = run("convert", "hero.glb", "out.glb", "--compress", "--clip", "Walk")
     assert (status, "only a .amble file" in printed) == (0, True)
+
+
+def test_a_compressed_file_plays_alike_on_the_host_and_the_device(run, gpu):
+    run("convert", "hero.glb", "hero.amble", "--compress", "--clip", "Run")
+    for where in ("host", "device"):
+        options = ("--size", "64x48", "--frames", 1, "--count", 2, "--evaluator", where)
+        assert run("play", "hero.amble", *options, "-o", f"{where}.png")[0] == 0
+    host, device = (np.array(Image.open(f"{where}.png"), float) for where in ("host", "device"))
+    assert np.abs(host - device).mean() < 0.5 < 10 < host.std()

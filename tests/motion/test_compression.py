@@ -107,6 +107,12 @@ def test_a_kilometre_of_travel_is_refused_with_a_bound_that_then_holds():
     assert shell_error(far, amble.compress(far), SHELL) < 1e-3
 
 
+def test_a_bound_that_the_coder_cannot_meet_leaves_the_clip_whole_and_says_so():
+    clip = amble.load(corpus.path("models/robot_expressive.glb")).clips["Dance"]
+    with pytest.warns(amble.AmbleWarning, match="too near the limit of float32"):
+        assert amble.compress(clip, max_error=1e-4, shell=1) is clip
+
+
 def test_each_bound_trades_size_for_error():
     clip = source().clips["even"]
     usual = amble.compress(clip).nbytes

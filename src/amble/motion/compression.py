@@ -7,7 +7,7 @@ import numpy as np
 
 from amble import _native
 from amble.assets import Clip
-from amble.errors import InvalidValueError
+from amble.errors import InvalidValueError, warn
 from amble.support.arrays import number
 from amble.support.memory import check_fits
 
@@ -17,6 +17,8 @@ _ROUNDING = 4 * float(np.finfo(np.float32).eps)
 """What float32 may add while it composes a pose, as a share of the largest coordinate."""
 _LEAST_BOUND = 1.5
 """A bound is at least this many times that rounding, which leaves the coder something to use."""
+_CRAMPED = 8
+"""Under this many times that rounding, the coder can fail to meet a bound."""
 _LARGEST = 1e12
 """Squares of lengths up to this fit in float32, with room to spare."""
 _WORKING_BYTES = 200
@@ -69,6 +71,8 @@ def compress_and_measure(
         _budget(clip, "max_curve_error", max_curve_error, MAX_CURVE_ERROR, curve_reach),
     )
     found = clip._keys.compress(parents, shell, bounds)
+    if found is None and frames > 1 and bounds[0] < _CRAMPED * _ROUNDING * reach:
+        warn(f"clip {clip.name!r} stays at full size: max_error is too near the limit of float32")
     if found is None or (keys := _native.Keys(found[0])).data.nbytes >= clip.nbytes:
         return Compressed(clip, 0.0, 0.0)
     small = Clip._from_keys(clip.skeleton, keys, clip.curves, clip.name, clip.events, clip.markers)
