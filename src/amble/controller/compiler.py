@@ -19,7 +19,7 @@ from amble.controller.program import (
 )
 from amble.controller.scope import Scope
 from amble.controller.trees import compile_motion
-from amble.errors import InvalidValueError, describe_unknown
+from amble.errors import InvalidValueError
 
 
 class ControllerError(InvalidValueError):
@@ -85,7 +85,7 @@ def _leader(scope: Scope, layer: Layer) -> int | None:
         scope.fault(where, "a synced layer has no states or transitions of its own; give motions")
     earlier = [each.name for each in program.descriptions[: len(program.layers)]]
     if layer.sync not in earlier:
-        scope.fault(where, describe_unknown("earlier layer", layer.sync, earlier))
+        scope.fault(where, scope.unknown("earlier layer", layer.sync, earlier))
         return None
     return program.layers[earlier.index(layer.sync)].leader
 
@@ -150,7 +150,7 @@ def _compile_layer(
         scope.check_clip(layer.reference, where)
     for path in motions:
         if path not in states:
-            scope.fault(where, describe_unknown("state", path, states))
+            scope.fault(where, scope.unknown("state", path, states))
     first_tree = len(program.trees)
     for path, state in states.items():
         motion, root = motions.get(path), NONE

@@ -7,7 +7,6 @@ from itertools import islice
 from amble.controller.machines import ANY, ENTRY, EXIT, Layer, State, StateMachine, Transition
 from amble.controller.program import NONE, Condition, Route, Span, TransitionRecord, append
 from amble.controller.scope import Scope
-from amble.errors import describe_unknown
 
 MAX_ROUTES = 4096
 MAX_DEPTH = 32
@@ -90,7 +89,7 @@ class Graph:
         if name is None:
             self.scope.fault(where, "it has no states")
         elif name not in members:
-            self.scope.fault(where, "default: " + describe_unknown("state", name, members))
+            self.scope.fault(where, "default: " + self.scope.unknown("state", name, members))
         return members.get(name or "")
 
     def _find(self, name: str, machine: str, where: str) -> _Node | None:
@@ -98,7 +97,7 @@ class Graph:
             return ("" if name == ANY else machine), name
         if (path := look_up(name, machine, self._owners)) is not None:
             return path, None
-        self.scope.fault(where, describe_unknown("state", name, self._owners))
+        self.scope.fault(where, self.scope.unknown("state", name, self._owners))
         return None
 
     def _connect(self, rule: Transition, machine: str) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from amble.controller.program import NONE, Condition, Program
 from amble.errors import describe_unknown
 
+_MOST_SUGGESTIONS = 20
 _LESS, _EQUAL, _GREATER, _TRIGGER = 1, 2, 4, 8
 _OPERATORS = {
     "<": _LESS,
@@ -31,14 +32,20 @@ class Scope:
     def fault(self, where: str, cause: str) -> None:
         self.faults[f"{where}: {cause}"] = None
 
+    def unknown(self, kind: str, name: str, known: Collection[str]) -> str:
+        """Finding the nearest name looks at every one, so only the first faults get a suggestion."""
+        if len(self.faults) > _MOST_SUGGESTIONS:
+            return f"no {kind} named {name!r}"
+        return describe_unknown(kind, name, known)
+
     def check_clip(self, name: str, where: str) -> None:
         if self.clips is not None and name not in self.clips:
-            self.fault(where, describe_unknown("clip", name, self.clips))
+            self.fault(where, self.unknown("clip", name, self.clips))
 
     def parameter(self, name: str, where: str, *types: str) -> int:
         """The place of a parameter that has one of `types`."""
         if name not in self._places:
-            self.fault(where, describe_unknown("parameter", name, self._places))
+            self.fault(where, self.unknown("parameter", name, self._places))
             return NONE
         found = self.program.parameters[self._places[name]].type
         if found not in types:

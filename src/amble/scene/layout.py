@@ -1,6 +1,7 @@
 """A scene with its includes and prefabs opened out, and everything put in its place."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -40,7 +41,19 @@ class Expander:
     def __init__(self, project: Project, root: str) -> None:
         self._project, self._open = project, [root]
         self._done: dict[str, Expanded] = {}
-        self._budget = _MOST_ACTORS
+        self._budget, self._sizes = _MOST_ACTORS, dict[str, int]()
+
+    def _size(self, path: str, depth: int = 0) -> int:
+        """About how many actors a file opens out to, found without making them."""
+        if path not in self._sizes and depth <= _DEEPEST:
+            self._sizes[path] = 0
+            with suppress(AmbleError):
+                document = self._project.document(self._project.tidy(path))
+                used = [each.path for each in document.includes]
+                used += [each.prefab.path for each in document.actors if each.prefab]
+                below = sum(self._size(each, depth + 1) for each in used)
+                self._sizes[path] = len(document.actors) + below
+        return self._sizes.get(path, 0)
 
     def file(self, path: str) -> Expanded:
         """The actors of a file of the project."""
@@ -82,9 +95,10 @@ class Expander:
 
     def _bring(self, into: Expanded, top: str, path: str, overrides: tuple[Override, ...]) -> None:
         try:
-            actors, findings = self.file(path)
+            fits = self._size(path) <= self._budget
+            actors, findings = self.file(path) if fits else Expanded({}, [])
             self._budget -= len(actors) + len(findings)
-            if self._budget < 0:
+            if not fits or self._budget < 0:
                 raise FormatError(f"with {path}, the scene would have over {_MOST_ACTORS:,} actors")
         except _CycleError as error:
             message = f"a cycle of prefabs or includes: {error}"
@@ -142,18 +156,18 @@ class Layout:
         self.parents = read_only(parents)
 
     def _add_copies(self, actors: dict[str, Actor], spawn: bool) -> None:
-        total = len(actors)
-        for family, count in families(actors):
+        total, spawners = len(actors), families(actors)
+        for family, count in spawners:
             if (total := total + len(family) * count) > _MOST_ACTORS:
                 message = f"with its copies, the scene would have over {_MOST_ACTORS:,} actors"
                 self.findings.append(
                     Finding("too-many", message, "spawn fewer", actor=family[0].id)
                 )
                 return
-            if spawn:
-                copies, times = spawned(family)
-                actors |= copies
-                self.appearances |= times
+        for family, _ in spawners if spawn else ():
+            copies, times = spawned(family)
+            actors |= copies
+            self.appearances |= times
 
     def _parent(self, actor: Actor) -> int:
         if actor.parent is None:
