@@ -22,6 +22,7 @@ HELP = """\
   wave      E                X
   look      drag, scroll     right stick"""
 WALK, RUN, DEAD_ZONE = 1.4, 4.0, 0.2
+UP = np.array([0.0, 1.0, 0.0])
 
 if len(sys.argv) not in (1, 7):
     sys.exit(__doc__)
@@ -45,24 +46,22 @@ arm.add_transition("Free", "Wave", when="wave")
 arm.add_transition("Wave", "Free", exit_time=0.85)
 
 player = amble.Animator(model, controller, root_motion="apply")
-orbit = Orbit(target=np.array([0.0, 1.0, 0.0]), distance=5.5, yaw=180, pitch=14)
+orbit = Orbit(target=UP.copy(), distance=5.5, yaw=180, pitch=14)
 arrow, was_down = Lines(np.zeros((1, 2, 3)), width=3), set()
 
 
 def play(dt, right, ahead, hurry):
     """One frame. The stick is seen from the camera, and `hurry` goes from 0 to 1."""
     across = orbit.camera().rotation[0]
-    stick = (right * across + ahead * np.cross((0, 1, 0), across)) / max(
-        math.hypot(right, ahead), 1
-    )
+    stick = (right * across + ahead * np.cross(UP, across)) / max(math.hypot(right, ahead), 1)
     velocity = stick * (WALK + (RUN - WALK) * hurry)
     player.set("velocity_x", velocity[0])
     player.set("velocity_z", velocity[2])
     player.step(dt)
 
-    feet = player.positions[0] + (0, 0.02, 0)
+    feet = player.positions[0] + 0.02 * UP
     arrow.segments = [[feet, feet + velocity / 2]]
-    orbit.target += (feet + (0, 1, 0) - orbit.target) * -math.expm1(-8 * dt)
+    orbit.target += (feet + UP - orbit.target) * -math.expm1(-8 * dt)
 
 
 def press(key):

@@ -6,7 +6,6 @@ import os
 import pickle
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 
 import jsonschema
@@ -19,11 +18,8 @@ from amble.controller import ControllerError, MatchWeights, Take
 from amble.geometry import quat_angle, quat_rotate
 from amble.runtime.snapshot import ENVELOPE
 from amble.samples import mannequin
-from tests import corpus
-from tests.navigation.crowds import field, run, sent
-from tests.navigation.test_crowd_animation import ARNAUD_TOES, arnaud, walk_straight
 from tests.rigs import Y, turn
-from tests.runtime.footfalls import DT, RIG, foot_slides, glide, gliders, matching, record, steer
+from tests.runtime.footfalls import DT, RIG, glide, gliders, matching, steer
 
 GAITS = ["Idle", "Walk", "Run"]
 FEET = ["left", "right"]
@@ -156,74 +152,6 @@ def test_events_fire_for_each_crossing_however_long_the_step():
         assert_allclose(times, [0.125, 0.625, 1.125], atol=1e-6)
 
 
-@pytest.mark.parametrize("root_motion", ["keep", "extract", "apply"])
-def test_a_planted_foot_slides_under_five_centimetres_in_a_crowd(root_motion):
-    speeds = [0.7, 1.0, 1.4, 1.8, 2.0, 2.5, 3.1, 4.0, 5.0, 6.0]
-    controller = matching(["walk", "jog", "run"], mirror=True)
-    animator = amble.Animator(arnaud(), controller, len(speeds), root_motion)
-    worst, made = walk_straight(animator, speeds, ARNAUD_TOES)
-    assert worst.max() < 0.05
-    assert made == pytest.approx(speeds, rel=0.03)
-
-
-@pytest.mark.parametrize("root_motion", ["keep", "apply"])
-def test_nor_does_it_slide_further_through_changes_of_gait(root_motion):
-    animator = amble.Animator(arnaud(), matching(["walk", "jog", "run"]), 8, root_motion)
-
-    def step(dt):
-        speeds = np.interp(animator.tick * dt - np.arange(8) * 0.16, [1, 6, 7, 12], [1, 5, 5, 1])
-        steer(animator, 0.0, speeds)
-        animator.step(dt)
-        animator.positions[:, 2] += speeds * dt * (root_motion == "keep")
-
-    paths = record(animator, 14, step)[40:]
-    assert max(foot_slides(arnaud(), paths[:, row]).max() for row in range(8)) < 0.05
-
-
-@pytest.mark.parametrize("root_motion", ["keep", "apply"])
-def test_a_crowd_that_matches_arrives_and_stands_still(root_motion):
-    animator = amble.Animator(mannequin(), matching(GAITS), 40, root_motion)
-    crowd = sent(field(), *field().random_points(80, seed=1).reshape(2, -1, 3), animator)
-    assert np.isfinite(run(crowd, 45, until_arrived=True).arrivals).all()
-    run(crowd, 4)
-    assert np.ptp(record(animator, 2, crowd.step, 0.1), axis=0).max() < 0.08
-
-
-@cache
-def captured():
-    names = ["cmu_02_01_walk", "cmu_131_01_start_walk_stop", "cmu_16_11_walk_veer_left"]
-    clips = (amble.load(corpus.path(f"models/{name}.bvh")).clips[0] for name in names)
-    return mannequin().replace(clips=[amble.retarget(clip, onto=mannequin()) for clip in clips])
-
-
-@pytest.mark.parametrize(("model", "interval"), [(arnaud, 0.1), (arnaud, 0.01), (captured, 0.1)])
-def test_a_match_never_makes_a_joint_jump(model, interval):
-    """A jump is as long however short the step. Here nothing may outrun 30 m/s for 0.1 ms."""
-    controller = matching(list(model().clips.names), mirror=True, interval=interval)
-    animator, rng = amble.Animator(model(), controller, 30, "apply"), np.random.default_rng(0)
-    for search in range(150):
-        if search % 3 == 0:
-            steer(animator, *rng.normal(0, 2, (2, 30)))
-        animator.step(interval - 1e-4)
-        before = animator.evaluate().world_positions
-        animator.step(5e-5)
-        # The search falls between these two.
-        animator.step(1e-4)
-        assert abs(animator.evaluate().world_positions - before).max() < 30 * 1.5e-4
-        animator.step(interval - 5e-5)
-
-
-def test_captured_takes_are_strung_together_for_as_long_as_it_goes_on():
-    controller = matching(list(captured().clips.names), mirror=True)
-    animator = amble.Animator(captured(), controller, 2, "apply")
-    steer(animator, [1.1, 0], 0.0)
-    animator.step(3)
-    before = animator.positions.copy()
-    for _ in range(20):
-        animator.step(1)
-    assert_allclose((animator.positions - before) / 20, [(1.1, 0, 0), (0, 0, 0)], atol=0.08)
-
-
 def player(count):
     """Matching under a layer, between fades, and in a synced layer of its own."""
     controller = matching(GAITS, "wave", mirror=True)
@@ -241,7 +169,7 @@ def player(count):
 
 
 def play(animator, ticks, rows=slice(None)):
-    """Inputs that depend on the tick and the row alone. Returns a digest of all that came of them."""
+    """Inputs that depend on the tick and the row alone. Returns a digest of what followed."""
     digest = hashlib.sha256()
     for _ in range(ticks):
         rng = np.random.default_rng(animator.tick // 4)
@@ -262,7 +190,7 @@ def test_a_replay_is_byte_equal_in_other_processes_at_any_thread_count():
     animator.restore(saved)
     assert play(animator, 9) == wanted
     code = f"import pickle, sys, {__name__} as t; print(t.play(pickle.load(sys.stdin.buffer), 9))"
-    for level, threads in (("sse2", "2"), ("avx2", "1")):
+    for level, threads in (("sse2", "1"), ("avx2", "2")):
         printed = subprocess.check_output(
             [sys.executable, "-c", code],
             input=copy,

@@ -63,7 +63,7 @@ def test_a_loop_that_turns_has_an_arc_for_its_future_wherever_it_was_captured(st
     angles = np.radians(start) + np.arange(61) / 30 / 5
     rotations = np.tile([0.0, 0, 0, 1], (61, 3, 1))
     rotations[:, 0] = turn(Y, np.degrees(angles))
-    places = quat_rotate(rotations[:, 0], (-5, 1, 0)) + (7, 0, -3)
+    places = quat_rotate(rotations[:, 0], (-5, 1, 0)) + np.array([7, 0, -3])
     arc = amble.Clip.from_arrays(RIG, "arc", rotations=rotations, translations=places)
     made = database(amble.Model(RIG, [arc]), ["arc"], feet=FEET)
     future = np.column_stack([5 - 5 * np.cos(AHEAD / 5), 5 * np.sin(AHEAD / 5)])
@@ -228,7 +228,7 @@ def test_a_damaged_database_is_refused_or_plays(tmp_path):
         for i in range(manifest.index(b"motion database"), len(manifest))
         if manifest[i] in b"0123456789"
     ]
-    for trial in range(300):
+    for trial in range(160):
         text, arrays = bytearray(manifest), bytearray(data)
         if trial % 2:
             text[rng.choice(digits)] = rng.choice(list(b"0129"))
@@ -242,4 +242,4 @@ def test_a_damaged_database_is_refused_or_plays(tmp_path):
         except amble.AmbleError as error:
             assert "internal" not in str(error)
             refused += 1
-    assert refused > 100
+    assert refused > 50

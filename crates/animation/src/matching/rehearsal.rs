@@ -33,21 +33,29 @@ impl Matcher {
         placement: Placement,
         poser: Poser,
     ) -> Memory {
-        let keeps_pace = memory.playing.rate < self.settings.rates[1];
-        let patience = if keeps_pace { PATIENCE[0] } else { PATIENCE[1] * f64::from(self.leads) };
-        if memory.put_off >= patience || !self.changes_gait(memory.playing, to) {
+        if !self.changes_gait(memory.playing, to) {
             return memory.switched(to);
         }
-        let take = &self.database.takes[to.take];
-        let shifted = |shift: f64| {
-            memory.switched(Cursor {
-                time: take.within(to.time + shift * take.duration.min(1.0)),
-                ..to
-            })
+        let keeps_pace = memory.playing.rate < self.settings.rates[1];
+        let patience = if keeps_pace { PATIENCE[0] } else { PATIENCE[1] * f64::from(self.leads) };
+        let (take, clean) = (&self.database.takes[to.take], DRAG * self.database.body.size);
+        // Once it can wait no longer, the least drag will do.
+        let (mut best, mut least) = if memory.put_off < patience {
+            (Memory { put_off: memory.put_off + self.settings.interval, ..*memory }, clean)
+        } else {
+            (memory.switched(to), f64::INFINITY)
         };
-        let clean =
-            SHIFTS.into_iter().map(shifted).find(|&next| !self.drags(next, wish, placement, poser));
-        clean.unwrap_or(Memory { put_off: memory.put_off + self.settings.interval, ..*memory })
+        for shift in SHIFTS {
+            let time = take.within(to.time + shift * take.duration.min(1.0));
+            let next = memory.switched(Cursor { time, ..to });
+            if let Some(drag) = self.drag(next, least, wish, placement, poser) {
+                (best, least) = (next, drag);
+            }
+            if least < clean {
+                break;
+            }
+        }
+        best
     }
 
     fn changes_gait(&self, from: Cursor, to: Cursor) -> bool {
@@ -59,24 +67,32 @@ impl Matcher {
         course(from).zip(course(to)).is_some_and(|(from, to)| from.dot(to) > SAME_WAY)
     }
 
-    /// Whether any sole would be dragged along the ground while a switch dies away.
-    fn drags(&self, mut memory: Memory, wish: &Wish, placement: Placement, poser: Poser) -> bool {
+    /// How far a sole would be dragged along the ground while a switch dies away, if that stays
+    /// under `limit`.
+    fn drag(
+        &self,
+        mut memory: Memory,
+        limit: f64,
+        wish: &Wish,
+        placement: Placement,
+        poser: Poser,
+    ) -> Option<f64> {
         let (body, seconds) = (&self.database.body, self.settings.blend / POSES as f64);
         let mut soles: Vec<_> =
             body.soles.iter().map(|sole| (poser(&memory, sole.0), 0.0)).collect();
-        (0..POSES).any(|_| {
+        (0..POSES).try_fold(0.0, |mut farthest: f64, _| {
             self.pace(&mut memory, wish, placement, seconds);
             // Turning drags a foot at any moment, so the steering is left out.
             let own = self.play(&mut memory, wish, placement, seconds).translation;
             let travel = if self.leads { own } else { placement.local(wish.velocity) * seconds };
-            soles.iter_mut().zip(&body.soles).any(|((last, dragged), &(joint, floor))| {
+            for ((last, dragged), &(joint, floor)) in soles.iter_mut().zip(&body.soles) {
                 let now = poser(&memory, joint);
                 if (now.y + last.y) / 2.0 < floor + DOWN * body.size {
                     *dragged += (travel + now - *last).with_y(0.0).length();
                 }
-                *last = now;
-                *dragged > DRAG * body.size
-            })
+                (*last, farthest) = (now, farthest.max(*dragged));
+            }
+            (farthest < limit).then_some(farthest)
         })
     }
 }

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from amble import _native
 from amble.assets import Clip, Model
@@ -67,7 +67,7 @@ def find_databases(
 
 def checked_databases(model: Model, program: Program, given: object) -> list[MotionDatabase]:
     """The databases that a caller has given, if each belongs to one of the program's matches."""
-    databases = list(given) if isinstance(given, Iterable) else [given]
+    databases: list[Any] = list(given) if isinstance(given, Iterable) else [given]
     if not databases:
         return []
     sizes = {source_of(model, r.match, {}): r.leaves.end - r.leaves.start for r in program.matches}
