@@ -1,6 +1,8 @@
+import _thread
 import io
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import PIL.Image
@@ -247,3 +249,18 @@ def test_mutations_of_text(tmp_path):
 def test_mutations_of_binary(tmp_path):
     data = corpus.path("models/maya_blend_inbetween_7500_binary.fbx").read_bytes()
     assert_survives(data, tmp_path / "a.fbx", 200)
+
+
+def test_ctrl_c_does_not_wait_for_the_parser(load, monkeypatch):
+    finish = threading.Event()
+
+    def endless(data):
+        _thread.interrupt_main()
+        finish.wait(30)
+        finish.set()
+
+    monkeypatch.setattr("amble._native.read_fbx", endless)
+    with pytest.raises(KeyboardInterrupt):
+        load(Fbx())
+    assert not finish.is_set()
+    finish.set()

@@ -1,5 +1,6 @@
 """Gathers the commands, and turns errors and warnings into a line on the terminal."""
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -46,8 +47,11 @@ def _amble() -> None:
     """Load, animate and draw rigged characters."""
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    """Exit with 0 for success, 1 for a bad file or a failed check, and 2 for bad usage."""
+def run(arguments: Sequence[str] | None) -> None:
+    """Run one command line, and exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Names come in any script, while a pipe on Windows has a narrow encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("always", AmbleWarning)
         warnings.showwarning = lambda message, *_, **__: report("warning", message)
@@ -56,3 +60,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         except AmbleError as error:
             report("error", error)
             sys.exit(1)
+        except KeyboardInterrupt:
+            sys.exit(130)

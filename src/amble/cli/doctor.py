@@ -10,7 +10,13 @@ import typer
 from amble import _native
 from amble.errors import AmbleError
 
-_EXTRAS = {"render": "wgpu", "video": "av", "draco": "DracoPy"}
+_EXTRAS = {
+    "render": "wgpu",
+    "video": "av",
+    "draco": "DracoPy",
+    "editor": "imgui_bundle",
+    "cluster": "distributed",
+}
 
 
 def doctor(

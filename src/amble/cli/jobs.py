@@ -2,11 +2,12 @@
 
 import os
 import signal
+import sys
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -27,6 +28,8 @@ To = Annotated[
 ]
 
 _CONNECT_SECONDS = 10
+# Processes that a pool may have there.
+_MOST_ON_WINDOWS = 61
 
 
 def is_folder(output: Path) -> bool:
@@ -58,8 +61,7 @@ def _cluster(address: str) -> Iterator[Executor]:
     with client:
         if not client.nthreads():
             report("warning", f"the scheduler at {address} has no workers yet; waiting for one")
-        # A file may change between runs, so Dask must not reuse an earlier result.
-        yield client.get_executor(pure=False)
+        yield client.get_executor()
 
 
 @contextmanager
@@ -67,7 +69,13 @@ def _processes(count: int) -> Iterator[Executor]:
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _become_worker)
+    class Pool(ProcessPoolExecutor):
+        def submit(self, *arguments: Any, **options: Any) -> Future[Any]:
+            with _interrupts_held():
+                return super().submit(*arguments, **options)
+
+    count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
+    pool = Pool(count, multiprocessing.get_context("spawn"), _become_worker)
     try:
         yield pool
     except BaseException:
@@ -77,6 +85,19 @@ def _processes(count: int) -> Iterator[Executor]:
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker that starts in the block inherits the mask, and so is deaf while it imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _become_worker() -> None:

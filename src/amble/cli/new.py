@@ -17,12 +17,11 @@ def new(
 
     project = new_project(folder)
     typed = shlex.quote(str(folder))
-    print(
-        printable(
-            f"Made a project in {project.root}. Next:\n"
-            f"  amble validate {typed}\n"
-            f"  amble render {typed} -o scene.png\n"
-            f"  amble render {shlex.quote(str(folder / 'intro.sequence.json'))} -o intro.gif\n"
-            f"  amble edit {typed}"
-        )
+    lines = (
+        f"Made a project in {project.root}. Next:",
+        f"  amble validate {typed}",
+        f"  amble render {typed} -o scene.png",
+        f"  amble render {shlex.quote(str(folder / 'intro.sequence.json'))} -o intro.gif",
+        f"  amble edit {typed}",
     )
+    print("\n".join(map(printable, lines)))

@@ -70,7 +70,7 @@ def present(
         obstacle = window_obstacle()
         if obstacle is None:
             print("Drag to orbit, right-drag to slide, scroll to zoom, Escape to close.")
-            print(printable(show.keyboard.describe() if show.keyboard else ""), end="", flush=True)
+            print(show.keyboard.describe() if show.keyboard else "", end="", flush=True)
             Window(renderer, show.subjects, show.orbit, show.step, press, show.name).run(frames)
             return
         output = Path(f"{show.name}.gif")

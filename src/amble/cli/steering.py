@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 import typer
 
+from amble.cli.output import printable
 from amble.controller import Blend1D, Blend2D, Controller
 from amble.errors import unknown_name
 from amble.runtime import Animator
@@ -57,7 +58,7 @@ class Keyboard:
         for name, kind in self._animator.parameters.items():
             keys = [key for key, (each, _) in self._changes.items() if each == name]
             shown = " / ".join(key.removeprefix("Arrow").replace(" ", "Space") for key in keys)
-            lines.append(f"  {shown or 'only --set':<14} {name} ({kind})\n")
+            lines.append(f"  {shown or 'only --set':<14} {printable(name)} ({kind})\n")
         return "".join(lines)
 
     def press(self, key: str) -> str | None:

@@ -41,8 +41,8 @@ def print_finding(finding: "Finding") -> None:
     """Where it is, what it is, and on a line of its own what to do."""
     place = ", ".join(filter(None, [finding.scene, finding.actor and f"actor {finding.actor!r}"]))
     kind = "error" if finding.blocking else "warning"
-    text = f"{kind}: {place}: {finding.message} [{finding.code}]\n  repair: {finding.repair}"
-    print(printable(text), flush=True)
+    print(printable(f"{kind}: {place}: {finding.message} [{finding.code}]"))
+    print(printable(f"  repair: {finding.repair}"), flush=True)
 
 
 def counted(count: int, noun: str) -> str:

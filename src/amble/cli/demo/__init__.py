@@ -13,6 +13,7 @@ import typer
 from amble.assets import Model
 from amble.cli.demo.cast import townspeople, user_character
 from amble.cli.demo.people import People
+from amble.cli.output import printable
 from amble.cli.showing import Fps, Frames, Output, Show, Size, Taa, parse_size, present
 from amble.formats import load
 from amble.navigation import AgentProfile, Link, NavMesh
@@ -68,7 +69,7 @@ def _stage(name: str) -> Iterator[list[str]]:
     remarks, start = list[str](), time.perf_counter()
     yield remarks
     milliseconds = 1000 * (time.perf_counter() - start)
-    print(f"{name:<11}{milliseconds:>9,.1f} ms  {'; '.join(remarks)}", flush=True)
+    print(f"{name:<11}{milliseconds:>9,.1f} ms  {printable('; '.join(remarks))}", flush=True)
 
 
 def _bake_square(scenery: Model) -> NavMesh:

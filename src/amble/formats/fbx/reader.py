@@ -1,6 +1,9 @@
 """An FBX file as a model."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -39,7 +42,25 @@ def _parse(data: bytes) -> Contents:
         data = decode_text(data).encode(errors="replace")
         if b"FBXHeaderExtension" not in data and b"Objects" not in data:
             raise FormatError("it is neither a binary nor an ASCII FBX file")
-    return cast(Contents, _native.read_fbx(data))
+    return cast(Contents, _interruptibly(partial(_native.read_fbx, data)))
+
+
+def _interruptibly(work: Callable[[], object]) -> object:
+    """Wait for `work` on another thread. ufbx cannot stop in mid-bake, but Ctrl-C ends the wait."""
+    outcome = Future[object]()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    while thread.is_alive():
+        # On Windows only a wait with a timeout notices a signal.
+        thread.join(0.1)
+    return outcome.result()
 
 
 class _Builder:
