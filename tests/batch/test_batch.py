@@ -75,7 +75,7 @@ def test_threads_and_a_cluster_give_the_bytes_of_a_serial_run(mesh, cluster):
     assert statuses(everything("serial", mesh, None)) == ["written"] * 16
     with ThreadPoolExecutor(3) as threads:
         everything("threads", mesh, threads)
-    everything("cluster", mesh, cluster.get_executor(pure=False))
+    everything("cluster", mesh, cluster.get_executor())
     assert contents("serial") == contents("threads") == contents("cluster")
     assert statuses(everything("cluster", mesh, None)) == ["skipped"] * 16
 
@@ -106,7 +106,7 @@ def test_a_worker_that_is_killed_midway_loses_nothing(mesh, cluster):
     ready, done = threading.Event(), threading.Event()
     (killer := threading.Thread(target=kill_a_busy_worker)).start()
     ready.wait()
-    executor = cluster.get_executor(pure=False)
+    executor = cluster.get_executor()
     outcomes = batch.episodes(mesh, range(12), "cluster", **options, executor=executor)
     done.set()
     killer.join()
@@ -168,6 +168,23 @@ def test_a_broken_executor_fails_its_work_and_warnings_come_home():
     assert "the machine is gone" in outcomes[0].message
     with pytest.raises(amble.AmbleError, match="get_executor"):
         batch.convert(MOTIONS, "out", executor=4)
+
+
+def test_dask_sees_a_changed_file_and_a_closed_client_fails_its_work(cluster, monkeypatch):
+    from distributed import Client
+
+    with Client(cluster.scheduler.address, set_as_default=False) as client:
+        # Dask remembers a result for as long as anything holds its future.
+        held, submit, executor = [], client.submit, client.get_executor()
+        monkeypatch.setattr(
+            client, "submit", lambda *a, **k: held.append(submit(*a, **k)) or held[-1]
+        )
+        batch.convert("Walk.bvh", "out", executor=executor)
+        Path("Run.bvh").replace("Walk.bvh")
+        batch.convert("Walk.bvh", "out", executor=executor)
+    batch.convert("Walk.bvh", "serial")
+    assert contents("out") == contents("serial")
+    assert statuses(batch.convert("Idle.bvh", "out", executor=executor)) == ["failed"]
 
 
 def test_an_episode_is_a_walk_on_the_mesh(mesh):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from typing import Generic, NamedTuple, TypeVar
+from uuid import uuid4
 
 from amble.errors import AmbleError, InvalidValueError, collecting_warnings, warn
 
@@ -24,7 +25,7 @@ def attempt_all(
     if not isinstance(executor, Executor | None):
         raise InvalidValueError(
             f"executor= takes a concurrent.futures.Executor, not {executor!r:.60}; "
-            "a Dask client gives one with get_executor(pure=False)"
+            "a Dask client gives one with get_executor()"
         )
     said: set[str] = set()
     serial = ((place, _attempt(work)) for place, work in works)
@@ -36,7 +37,8 @@ def attempt_all(
         yield place, result
 
 
-def _attempt(work: Callable[[], Value]) -> _Attempt[Value]:
+def _attempt(work: Callable[[], Value], _ticket: str = "") -> _Attempt[Value]:
+    """By default Dask answers equal calls with one result, though a file may have changed."""
     with collecting_warnings() as warnings:
         try:
             return _Attempt(work(), warnings)
@@ -60,8 +62,8 @@ def _spread(
     try:
         for place, work in works:
             try:
-                pending[executor.submit(_attempt, work)] = place
-            except RuntimeError as error:
+                pending[executor.submit(_attempt, work, uuid4().hex)] = place
+            except Exception as error:  # Dask's own errors have no narrower base.
                 yield place, _lost(error)
             if len(pending) >= _MOST_PENDING:
                 yield from ended()
