@@ -153,3 +153,12 @@ def test_mutated_files_load_and_run_or_raise_an_amble_error():
             assert "internal" not in str(error)
             outcomes.add("refused")
     assert outcomes == {True, "refused"}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_order_of_keys_and_the_spelling_of_numbers_do_not_matter(seed):
+    made = random_controller(np.random.default_rng(seed))
+    tree = json.loads(
+        made.to_json(), parse_int=float, object_pairs_hook=lambda pairs: dict(reversed(pairs))
+    )
+    assert compiled(amble.Controller.from_json(json.dumps(tree))) == compiled(made)

@@ -43,6 +43,7 @@ def refused(file, cause, **options):
     ("place", "value", "cause"),
     [
         ("asset/version", "1.0", "version 1.0; export it again"),
+        ("asset/minVersion", "2.1", "needs a reader of glTF '2.1'"),
         ("extensionsRequired", ["EXT_unheard_of"], "requires the extension EXT_unheard_of"),
         ("buffers/0/uri", "gone.bin", "buffer 0: 'gone.bin' is missing"),
         ("buffers/0/uri", "data:;base64,AAAA", "buffer 0: it is truncated"),
@@ -192,3 +193,10 @@ def test_random_damage_gives_a_model_or_an_amble_error(tmp_path, name, rounds):
             model = amble.load(path)
             model.vertices(model.pose(0 if model.clips else None, 0.3))
             to_glb(model)
+
+
+def test_whole_numbers_may_have_a_decimal_point(file, tmp_path):
+    document, binary = unwrap(to_glb(sound := file.load("model.glb")))
+    text = json.dumps(json.loads(json.dumps(document), parse_int=float))
+    (tmp_path / "a.glb").write_bytes(wrap(text.encode(), binary))
+    np.testing.assert_array_equal(amble.load(tmp_path / "a.glb").vertices(), sound.vertices())

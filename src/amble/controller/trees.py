@@ -55,7 +55,8 @@ def _branch(
         return Node(Kind.LINE, parameters=(number(tree.parameter), NONE)), placed
     if isinstance(tree, BlendDirect):
         placed = [
-            (Child(NONE, parameter=number(name)), each) for name, each in tree.children.items()
+            (Child(NONE, parameter=number(name)), each)
+            for name, each in sorted(tree.children.items())
         ]
         return Node(Kind.DIRECT_NORMALIZED if tree.normalize else Kind.DIRECT), placed
 

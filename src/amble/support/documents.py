@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -46,6 +47,15 @@ def _refuse_repeats(pairs: list[tuple[str, object]]) -> None:
             raise FormatError(f"an object{next(named, '')} has the key {key!r:.60} twice; keep one")
 
 
+def whole_numbers(value: Any) -> Any:
+    """A JSON value with 1.0 as 1, which JSON Schema and many writers do not tell apart."""
+    if isinstance(value, dict):
+        return {key: whole_numbers(item) for key, item in value.items()}
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return list(map(whole_numbers, value)) if isinstance(value, list) else value
+
+
 def decode_document(
     data: bytes | str, kind: type[_Document], source: str, *, format: str, version: int
 ) -> _Document:
@@ -54,6 +64,7 @@ def decode_document(
     if not isinstance(tree, dict) or tree.get("format") != format:
         raise FormatError(f'{source}: expected a JSON object with "format": "{format}"')
     found = tree.get("version")
+    found = whole_numbers(found) if isinstance(found, float) else found
     if type(found) is not int or found < 1:
         raise FormatError(f'{source}: "version" must be a whole number from 1 to {version}')
     if found > version:
@@ -61,7 +72,9 @@ def decode_document(
             f"{source}: version {found} is newer than this amble reads ({version}); upgrade amble"
         )
     try:
-        return msgspec.convert(tree, kind, str_keys=True)
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(tree, kind, str_keys=True)
+        return msgspec.convert(whole_numbers(tree), kind, str_keys=True)
     except (msgspec.ValidationError, RecursionError) as error:
         raise FormatError(f"{source}: {error}") from None
 

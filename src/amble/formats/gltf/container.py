@@ -7,7 +7,7 @@ import msgspec
 
 from amble.errors import FormatError
 from amble.formats.gltf.schema import Document
-from amble.support.documents import parse_json
+from amble.support.documents import parse_json, whole_numbers
 from amble.support.limits import check_json
 
 _HEADER, _CHUNK = struct.Struct("<4sII"), struct.Struct("<I4s")
@@ -45,6 +45,8 @@ def unpack(data: bytes, source: str) -> tuple[Document, memoryview | None]:
     text, binary = _chunks(memoryview(data)) if _MAGIC.startswith(data[:4]) else (data, None)
     document = _document(text, source)
     _check_version(document.asset.version)
+    if (least := document.asset.min_version) not in (None, "2.0", "2"):
+        raise FormatError(f"it needs a reader of glTF {least!r:.20}; export it again as glTF 2.0")
     lacking = [name for name in document.extensions_required if name not in _SUPPORTED]
     if lacking:
         raise FormatError(
@@ -110,7 +112,7 @@ def _document(text: bytes, source: str) -> Document:
         return _DECODER.decode(text)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         pass
-    # The slow way round takes other encodings and nulls, and finds the line of a syntax error.
+    # The slow way round takes what the decoder will not, and finds the line of a syntax error.
     if not text.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
         raise FormatError(f"not a glTF file: it starts with {text[:16]!r}")
     tree = parse_json(text, source)
@@ -118,7 +120,7 @@ def _document(text: bytes, source: str) -> Document:
         tree["asset"]["version"] = str(tree["asset"].get("version", "2.0"))
         _check_version(tree["asset"]["version"])
     try:
-        return msgspec.convert(_without_nulls(tree), Document, strict=False)
+        return msgspec.convert(whole_numbers(_without_nulls(tree)), Document, strict=False)
     except (msgspec.ValidationError, RecursionError) as error:
         raise FormatError(f"not valid glTF 2.0: {error}") from None
 

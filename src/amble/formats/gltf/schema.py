@@ -361,6 +361,7 @@ class RootExtensions(Property):
 class Asset(Property):
     version: str
     generator: str = ""
+    min_version: str | None = None
 
 
 class Document(Property):
