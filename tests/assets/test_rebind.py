@@ -106,3 +106,21 @@ def test_a_skeleton_only_file_drives_a_character_as_blender_does(name):
         vertices = model.vertices(model.pose("ours", sample["time"]))
         gap = np.abs([vertices.min(0), vertices.max(0)] - np.array(sample["bounds"])).max()
         assert gap < 5e-3 * expected["height"]
+
+
+@pytest.mark.parametrize("joint", [0, 2])
+def test_one_joint_with_other_axes(joint):
+    """Blender's importer, for one, may turn the hips over and leave the other bones alone."""
+    rig, flip = rigs.chain(10), Rotation.from_quat(turn(X, 180))
+    rotations, translations = rig.rotations.copy(), rig.translations.copy()
+    rotations[joint], rotations[joint + 1] = flip.as_quat(), flip.inv().as_quat()
+    translations[joint + 1] = flip.inv().apply(translations[joint + 1])
+    turns = Rotation.random(20, rng=0).as_quat().reshape(2, 10, 4)
+    clip = amble.Clip.from_arrays(rig, rate=1, rotations=turns)
+    there = rebound(clip, copy(rig, rotations=rotations, translations=translations))
+    assert np.allclose(positions(there), positions(clip), atol=1e-4)
+
+
+def test_a_lone_clip_is_told_to_go_in_a_list():
+    with pytest.raises(amble.AmbleError, match=r"as in \[clip\]"):
+        amble.Model(RIG).with_clips(CLIP)

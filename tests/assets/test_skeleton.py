@@ -64,3 +64,9 @@ def test_an_unknown_joint_suggests_the_nearest():
     rig = amble.Skeleton(["hand.r", "head"], [-1, -1], np.zeros((2, 3)))
     with pytest.raises(amble.AmbleError, match=r"did you mean 'hand\.r'"):
         rig.index("Hand_R")
+
+
+@pytest.mark.parametrize("dtype", [np.uint32, np.int64, np.float64])
+def test_smpls_unsigned_root_is_a_root(dtype):
+    rig = amble.Skeleton(["pelvis", "hip"], np.array([2**32 - 1, 0], dtype), np.zeros((2, 3)))
+    assert rig.parents.tolist() == [-1, 0]

@@ -101,3 +101,17 @@ def test_the_search_agrees_with_a_vrms_own_table():
     assert amble.humanoid_map(model.skeleton).items() >= {
         (bone, joint) for bone, joint in model.humanoid.items() if joint != "choose"
     }
+
+
+def test_makehumans_links_are_not_the_bones_they_lead_to():
+    human = Human("unity")
+    rig, table = human.skeleton, human.table
+    thighs = [rig.index(table[side + "UpperLeg"]) for side in ("left", "right")]
+    parents, translations = rig.parents.copy(), rig.translations.copy()
+    parents[thighs], translations[thighs, 1] = (len(rig), len(rig) + 1), 0
+    linked = amble.Skeleton(
+        [*rig.names, *("__" + rig.names[thigh] for thigh in thighs)],
+        [*parents, *rig.parents[thighs]],
+        [*translations, *(rig.translations[thighs] * (0, 1, 0))],
+    )
+    assert amble.humanoid_map(linked) == table

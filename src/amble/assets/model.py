@@ -67,6 +67,10 @@ class Model:
         self._check_references()
 
     def _adopted(self, clips: Iterable[Clip] | Mapping[str, Clip]) -> list[Clip]:
+        if not isinstance(clips, Iterable):
+            raise InvalidValueError(
+                f"clips go in a list or a dict, as in [clip], not {clips!r:.60}"
+            )
         given = list(clips.values() if isinstance(clips, Mapping) else clips)
         for clip in given:
             if not isinstance(clip, Clip):

@@ -64,13 +64,18 @@ class Pairing:
         self.scales[-1] = 1 / self._unit
 
         local = _cosines(source.translations[ends], target.translations[far_ends])[solid]
+        placed, starts = _cosines(bones, far_bones)[solid], source.parents[ends][solid]
+        # A joint has other axes if its bones lie alike in the model but not in its own space.
+        turned = np.setdiff1d(starts[local < _SIMILAR], starts[placed < _SIMILAR]).tolist()
         if len(local) >= 3 and (local < _SIMILAR).mean() > 0.25:
-            # Other axes can be undone if both files rest in one pose, as after export to BVH.
-            self.alike = bool((_cosines(bones, far_bones)[solid] > _SAME).mean() > 0.9)
-            if self.alike:
-                own, far = decompose(source.rest_matrices)[1], decompose(target.rest_matrices)[1]
-                self.turns[theirs] = quat_multiply(quat_inverse(own[ours]), far[theirs])
-            self.alike |= bool((local < _SIMILAR).mean() < 0.5)
+            if (placed > _SAME).mean() > 0.9:
+                turned = ours  # Both files rest in one pose, as after export to BVH.
+            else:
+                self.alike = bool((local < _SIMILAR).mean() < 0.5)
+        if turned:
+            own, far = decompose(source.rest_matrices)[1], decompose(target.rest_matrices)[1]
+            partners = [self.targets[joint] for joint in turned]
+            self.turns[partners] = quat_multiply(quat_inverse(own[turned]), far[partners])
 
     def placed(self, matrices: Floats, joint: int) -> Floats:
         """The model-space matrices (T, 4, 4) of a target joint, from those of its source."""

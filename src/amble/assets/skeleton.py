@@ -17,6 +17,9 @@ from amble.geometry.vectors import normalize
 from amble.support.arrays import Floats, Ints, checked, number, read_only
 from amble.support.limits import JOINTS, LARGEST, check_count
 
+# The root's parent in an SMPL `kintree_table`: -1, stored without a sign.
+_UNSIGNED_ROOT = 2**32 - 1
+
 
 def name_hash(name: str) -> int:
     """The 64-bit FNV-1a hash of a name's UTF-8 bytes."""
@@ -104,6 +107,8 @@ class Skeleton:
         given = _checked_names(names)
         count = len(given)
         check_count(count, JOINTS, "joints")
+        if isinstance(parents, np.ndarray) and np.isin(_UNSIGNED_ROOT, parents):
+            parents = np.where(parents == _UNSIGNED_ROOT, -1, parents.astype(np.float64))
         links = checked(parents, "parents", (count,), np.int32)
         order = parents_first(links.tolist(), given)
 

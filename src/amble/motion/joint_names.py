@@ -88,7 +88,9 @@ def meaning(name: str) -> Meaning:
         place += 2 if pair in _PARTS else 1
         if part:
             parts.append(part)
-    return Meaning(side, tuple(parts), not _HELPER_WORDS.isdisjoint(words), tuple(words))
+    # MakeHuman leads up to a bone with a link that has its name after two underscores.
+    helper = name.startswith("__") or not _HELPER_WORDS.isdisjoint(words)
+    return Meaning(side, tuple(parts), helper, tuple(words))
 
 
 def meanings(names: tuple[str, ...]) -> list[Meaning]:
