@@ -146,7 +146,8 @@ class Controller:
     @staticmethod
     def json_schema() -> dict[str, Any]:
         """The JSON Schema of a controller file."""
-        return msgspec.json.schema(_File)
+        # Some defaults are tuples, which JSON spells as lists.
+        return msgspec.json.decode(msgspec.json.encode(msgspec.json.schema(_File)), type=dict)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Controller) and self._file() == other._file()
