@@ -111,7 +111,8 @@ if not TYPE_CHECKING:
             package = importlib.import_module(f"amble.{source}")
             if name in package.__all__:
                 return globals().setdefault(name, getattr(package, name))
-        raise AttributeError(f"module 'amble' has no attribute {name!r}")
+        hint = f"; use `from amble.render import {name}`" if name in ("Camera", "Renderer") else ""
+        raise AttributeError(f"module 'amble' has no attribute {name!r}{hint}")
 
     def __dir__() -> list[str]:
         return [*__all__, *_PACKAGES]

@@ -68,6 +68,13 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> UnknownNameEr
     return UnknownNameError(describe_unknown(kind, name, known))
 
 
+def not_a_model(given: object) -> str:
+    """Show what came in a model's place, with the fix if it is a usual slip."""
+    if isinstance(given, str | os.PathLike):
+        return f"{os.fspath(given)!r:.200}; open a file with amble.load(path)"
+    return f"{given!r:.80}"
+
+
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 

@@ -23,3 +23,6 @@ class Pose:
     """(J, 3) local space."""
     morphs: Floats
     """(M,) weights, in the order of `Model.morph_names`."""
+
+    def __repr__(self) -> str:
+        return f"<Pose of {len(self.positions)} joints>"

@@ -14,11 +14,10 @@ from amble.assets import Model
 from amble.batch.inputs import Digests, ModelFile, absolute
 from amble.batch.outputs import Job, Outcome, run_jobs
 from amble.errors import InvalidValueError
-from amble.formats.dispatch import as_path
 from amble.navigation import AgentStatus, Crowd, NavMesh, locomotion
 from amble.runtime import Animator
 from amble.support.arrays import number, whole_number
-from amble.support.files import PathLike
+from amble.support.files import PathLike, as_path
 from amble.support.memory import check_fits
 
 _VERSION = 1
@@ -46,6 +45,8 @@ def episodes(
     """
     if not isinstance(mesh, NavMesh):
         raise InvalidValueError(f"episodes take place on a NavMesh, not {mesh!r:.60}")
+    if not isinstance(seeds, Iterable):
+        raise InvalidValueError(f"seeds are several numbers, such as range(10), not {seeds!r:.60}")
     count, rate = whole_number(count, "count", minimum=1), number(rate, "rate", minimum=1)
     frames = round(number(seconds, "seconds", minimum=0) * rate) + 1
     character = None if model is None else ModelFile(absolute(model))

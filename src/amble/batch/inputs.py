@@ -7,9 +7,9 @@ from pathlib import Path
 from amble import _native
 from amble.assets import Model
 from amble.assets.convert import convert_model
-from amble.formats.dispatch import as_path, read_source
+from amble.formats.dispatch import read_source
 from amble.formats.source import Source
-from amble.support.files import PathLike, read_bytes
+from amble.support.files import PathLike, as_path, read_bytes
 
 Digests = dict[str, int]
 """The hash of each file, by its path."""

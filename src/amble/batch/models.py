@@ -11,10 +11,10 @@ from amble.assets import Clip, Model
 from amble.batch.inputs import Digests, ModelFile, absolute
 from amble.batch.outputs import Job, Outcome, run_jobs
 from amble.errors import AmbleError, FormatError
-from amble.formats.dispatch import as_path, encoder_for
+from amble.formats.dispatch import encoder_for
 from amble.motion.compression import SHELL, compress_and_measure
 from amble.motion.tables import RetargetTable
-from amble.support.files import PathLike
+from amble.support.files import PathLike, as_path
 
 Bounds = tuple[float | None, float, float | None]
 """The arguments of `compress`: `max_error`, `shell` and `max_curve_error`."""

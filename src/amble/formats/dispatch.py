@@ -1,6 +1,5 @@
 """`load` and `save`, which pick a format by a file's suffix."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,7 +9,7 @@ from amble.assets.convert import convert_model
 from amble.assets.mesh_lod import with_mesh_lod
 from amble.errors import AmbleError, FormatError, InvalidValueError, UnknownNameError
 from amble.formats.source import Source
-from amble.support.files import PathLike, write_bytes
+from amble.support.files import PathLike, as_path, write_bytes
 
 # Named in text, so that a format's code is imported only when one of its files is met.
 # A reader takes a `Source` and returns a `Model`.
@@ -88,12 +87,6 @@ def encoder_for(file: Path) -> Callable[[Model | Clip | Skeleton], bytes]:
         return data
 
     return encode
-
-
-def as_path(path: PathLike) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise InvalidValueError(f"expected a file's path, not {path!r:.60}")
-    return Path(path)
 
 
 def _pick(table: dict[str, str], file: Path, verb: str) -> str:

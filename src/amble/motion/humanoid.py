@@ -6,7 +6,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from amble.assets import Model, Skeleton
-from amble.errors import InvalidValueError, unknown_name
+from amble.errors import InvalidValueError, not_a_model, unknown_name
 from amble.geometry import normalize
 from amble.motion.fingers import FINGERS, find_fingers
 from amble.motion.joint_names import meanings
@@ -39,7 +39,7 @@ def describe(
 ) -> tuple[Tree, dict[str, int], str]:
     """A rig's hierarchy, the bones that tables give for it, and what errors call it."""
     if not isinstance(rig, Model | Skeleton):
-        raise InvalidValueError(f"expected a Model or a Skeleton, not {rig!r:.60}")
+        raise InvalidValueError(f"expected a Model or a Skeleton, not {not_a_model(rig)}")
     if not isinstance(table, Mapping | None):
         raise InvalidValueError(f"a table is a dict from human bones to joints, not {table!r:.60}")
     skeleton = rig.skeleton if isinstance(rig, Model) else rig

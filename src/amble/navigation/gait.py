@@ -38,7 +38,9 @@ def measure_gait(model: Model, clip: Clip) -> Gait:
     knees = heights.min() + _KNEE_HEIGHT * size
     heights = np.where(swings > swings.max() / 4, heights, np.inf)
     if swings.max() <= max(_LEAST_STRIDE * size, sways.max() / 2) or heights.min() > knees:
-        raise _no_gait(clip, "no foot swings along Z")
+        sideways = sways.max() > max(_LEAST_STRIDE * size, 2 * swings.max())
+        hint = "; if the model faces along X, load it with forward='x' or '-x'" * bool(sideways)
+        raise _no_gait(clip, f"no foot swings along Z{hint}")
     low = heights < heights.min() + _FOOT_HEIGHT * size
     feet = points[:, low & (swings > swings[low].max() * 0.7)]
     travels = np.linalg.norm(travel) > _LEAST_STRIDE * size

@@ -57,7 +57,16 @@ class NavMesh:
     source_fingerprint: str | None
     samples: tuple[PathSample, ...]
 
-    def __init__(self, record: artifact.Record, sections: artifact.Sections) -> None:
+    def __init__(self, *_: object, **__: object) -> None:
+        raise InvalidValueError("get a mesh from NavMesh.bake(level) or NavMesh.load(path)")
+
+    @classmethod
+    def _of(cls, record: artifact.Record, sections: artifact.Sections) -> Self:
+        mesh = cls.__new__(cls)
+        mesh._adopt(record, sections)
+        return mesh
+
+    def _adopt(self, record: artifact.Record, sections: artifact.Sections) -> None:
         self.profile, self.bounds, self.links = record.profile, record.bounds, record.links
         self.cell_size, self.cell_height = record.cell_size, record.cell_height
         self.generator, self.samples = record.generator, record.samples
@@ -131,14 +140,14 @@ class NavMesh:
             samples=all_of(PathSample, samples, "samples"),
         )
         carved = all_of(Obstacle, obstacles, "obstacles")
-        return cls(record, bake_sections(corners, carved, grid, profile))
+        return cls._of(record, bake_sections(corners, carved, grid, profile))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         """The mesh that `to_bytes` gave. Damage, or an incompatible generator, raises."""
         record, sections = artifact.decode(data)
         try:
-            mesh = cls(record, sections)
+            mesh = cls._of(record, sections)
         except (FormatError, InvalidValueError) as error:
             raise artifact.damaged(str(error)) from None
         if mesh._record != record:

@@ -11,7 +11,7 @@ from amble.assets import Clip, Model
 from amble.assets.skeleton import unique_names
 from amble.controller import Blend1D, Controller, Play
 from amble.controller.motions import Motion
-from amble.errors import InvalidValueError
+from amble.errors import InvalidValueError, not_a_model
 from amble.geometry.vectors import normalize
 from amble.navigation.gait import Gait, measure_gait
 from amble.navigation.inputs import all_of
@@ -33,7 +33,7 @@ def locomotion(
     gaits have sync markers, and it has a standing pose if there was no idle.
     """
     if not isinstance(model, Model):
-        raise InvalidValueError(f"locomotion needs a Model, not {model!r:.60}")
+        raise InvalidValueError(f"locomotion needs a Model, not {not_a_model(model)}")
     if gaits is None:
         measured = _find_gaits(model)
     else:

@@ -23,24 +23,34 @@ _FILL = 0.88
 class Camera:
     """A viewpoint and a lens. Immutable, and made by the class methods."""
 
+    _mount: Callable[[], tuple[Floats, Floats]]
+    _intrinsics: Floats | None
+    _height: float | None
+    _fov: float
     near: float
     """Nothing closer than this along the view axis is drawn. There is no far limit."""
 
-    def __init__(
-        self,
+    def __init__(self, *_: object, **__: object) -> None:
+        raise InvalidValueError("get a camera from Camera.look_at(eye, target) or its like")
+
+    @classmethod
+    def _of(
+        cls,
         mount: Callable[[], tuple[Floats, Floats]],
         *,
         near: float,
         fov: float | None = None,
         height: float | None = None,
         intrinsics: Floats | None = None,
-    ) -> None:
+    ) -> Self:
+        self = cls.__new__(cls)
         self._mount, self._intrinsics = mount, intrinsics
         self.near = number(near, "near", minimum=0, above=True)
         self._height = None if height is None else number(height, "height", minimum=0, above=True)
         self._fov = 45.0 if fov is None else number(fov, "fov")
         if not 0 < self._fov < 180:
             raise InvalidValueError(f"fov must be between 0 and 180 degrees, not {fov!r}")
+        return self
 
     @classmethod
     def look_at(
@@ -61,7 +71,7 @@ class Camera:
         start, end = frozen(eye, "eye", (3,)), checked(target, "target", (3,))
         rotation = _facing(end - start, up)
         near = math.dist(start, end) / 1000 if near is None else near
-        return cls(lambda: (start, rotation), near=near, fov=fov, height=height)
+        return cls._of(lambda: (start, rotation), near=near, fov=fov, height=height)
 
     @classmethod
     def orbit(
@@ -108,6 +118,8 @@ class Camera:
 
         Both turn with the character, unless `turn` is false.
         """
+        if not isinstance(animator, Animator):
+            raise InvalidValueError(f"a camera follows one of an Animator, not {animator!r:.60}")
         row = whole_number(character, "character")
         local = cls.look_at(offset, aim, fov)
 
@@ -119,7 +131,7 @@ class Camera:
             return eye, quat_rotate(heading, local.rotation)
 
         mount()
-        return cls(mount, near=local.near, fov=fov)
+        return cls._of(mount, near=local.near, fov=fov)
 
     @classmethod
     def from_opencv(cls, K: ArrayLike, R: ArrayLike, t: ArrayLike, *, near: float = 0.01) -> Self:
@@ -140,7 +152,7 @@ class Camera:
         ):
             raise InvalidValueError("R must be a rotation matrix: orthonormal, and not mirrored")
         place = read_only(-np.linalg.solve(rotation, shift)), read_only(rotation.copy())
-        return cls(lambda: place, near=near, intrinsics=intrinsics)
+        return cls._of(lambda: place, near=near, intrinsics=intrinsics)
 
     @property
     def eye(self) -> Floats:

@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 from contextlib import ExitStack
-from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
@@ -15,7 +14,7 @@ from amble.render.frame import Frame
 from amble.render.keypoints import COCO_KEYPOINTS, KeypointSet
 from amble.render.labels import Labels, Visibility
 from amble.support.arrays import Bools
-from amble.support.files import PathLike, replacing
+from amble.support.files import PathLike, as_path, replacing
 
 _VERSION = 1
 
@@ -24,7 +23,9 @@ class CocoWriter:
     """Streams images and their annotations. The JSON appears when its `with` block ends well."""
 
     def __init__(self, path: PathLike, keypoints: KeypointSet = COCO_KEYPOINTS) -> None:
-        self._path, self._keypoints = Path(path), keypoints
+        if not isinstance(keypoints, KeypointSet):
+            raise InvalidValueError(f"expected a KeypointSet, not {keypoints!r:.60}")
+        self._path, self._keypoints = as_path(path), keypoints
         self._open: ExitStack | None = None
 
     def __enter__(self) -> Self:
@@ -55,6 +56,8 @@ class CocoWriter:
         """
         if self._open is None:
             raise InvalidValueError("add frames inside `with CocoWriter(path) as writer:`")
+        if not isinstance(frame, Frame):
+            raise InvalidValueError(f"add takes one Frame from Renderer.render, not {frame!r:.60}")
         labels, (height, width) = frame.labels(self._keypoints), frame.ids.shape
         file_name = file_name or f"images/{self._image_count + 1:06}.png"
         frame.save(self._path.parent / file_name)

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from amble.assets import Model, Pose
 from amble.assets.dual_skinning import dual_quaternion_parts
-from amble.errors import InvalidValueError
+from amble.errors import InvalidValueError, not_a_model
 from amble.geometry import compose, normalize
+from amble.navigation import Crowd
 from amble.render.debug import skeleton_lines
 from amble.render.evaluator.evaluator import DeviceEvaluator, DevicePalettes
 from amble.render.subjects import Actors, Characters, Light, Lines, Placed
@@ -21,7 +22,7 @@ from amble.scene import Sequencer, World
 from amble.support.arrays import Bools, Floats, Ints, checked
 
 Subject: TypeAlias = (
-    World | Sequencer | Actors | Animator | Characters | Model | Placed | Light | Lines
+    World | Sequencer | Actors | Crowd | Animator | Characters | Model | Placed | Light | Lines
 )
 Subjects: TypeAlias = Subject | Iterable[Subject]
 
@@ -79,6 +80,9 @@ class Gathered:
                 self._add_actors(Actors(subject.world))
             case Actors():
                 self._add_actors(subject)
+            case Crowd():
+                for animator in subject.animators:
+                    self._add_characters(Characters(animator))
             case Animator():
                 self._add_characters(Characters(subject))
             case Characters():
@@ -93,8 +97,8 @@ class Gathered:
                 self.lines.append(subject)
             case _:
                 raise InvalidValueError(
-                    f"cannot draw {subject!r:.60}; give a list of World, Sequencer, Actors, "
-                    "Animator, Characters, Model, Placed, Light and Lines"
+                    f"cannot draw {not_a_model(subject)}; give a list of World, Sequencer, Actors, "
+                    "Crowd, Animator, Characters, Model, Placed, Light and Lines"
                 )
 
     def _evaluate(self, animator: Animator) -> Poses:
@@ -216,13 +220,14 @@ def gather(subjects: Subjects, spare: dict[Animator, Poses]) -> Gathered:
 
 
 def step_all(subjects: Subjects, seconds: float) -> None:
-    """Step each world, sequencer and animator among `subjects` once."""
-    running = (
+    """Step each world, sequencer, crowd and animator among `subjects` once."""
+    running = dict.fromkeys(
         each.world if isinstance(each, Actors) else getattr(each, "animator", each)
         for each in listed(subjects)
     )
-    for each in dict.fromkeys(running):
-        if isinstance(each, World | Sequencer | Animator):
+    driven = {each for crowd in running if isinstance(crowd, Crowd) for each in crowd.animators}
+    for each in running:
+        if isinstance(each, World | Sequencer | Crowd | Animator) and each not in driven:
             each.step(seconds)
 
 

@@ -25,7 +25,7 @@ from amble.render.view import View
 from amble.render.worlds import world_camera
 from amble.runtime import Animator, Poses
 from amble.support.arrays import Floats, number, whole_number
-from amble.support.files import PathLike
+from amble.support.files import PathLike, as_path
 from amble.support.progress import progress
 
 # The shaders' stand-in for the sky's depth is beyond this.
@@ -150,7 +150,11 @@ class Renderer:
         Between frames it calls `step(1 / fps)`, which by default steps all that can step.
         An image whose name has no # gets the last frame.
         """
-        frames = whole_number(frames, "frames", minimum=1)
+        if not (step is None or callable(step)):
+            raise InvalidValueError(f"step= takes a function of seconds, not {step!r:.60}")
+        if isinstance(camera, list | tuple):
+            raise InvalidValueError(f"a recording takes one Camera, not {camera!r:.60}")
+        path, frames = as_path(path), whole_number(frames, "frames", minimum=1)
         fps, drawn = number(fps, "fps", minimum=0, above=True), listed(subjects)
         with open_video(path, self._size, fps) as video, progress(f"{path}", frames) as report:
             for frame in range(frames):
@@ -163,6 +167,9 @@ class Renderer:
                     with self._gpu.guarded():
                         video.add(self._gpu.read(self._views[0].color, np.uint8, 4))
                 report(frame + 1)
+
+    def __repr__(self) -> str:
+        return f"<Renderer of {self._size[0]} x {self._size[1]} on {self._gpu.name}>"
 
     def _aim(self, eyes: list[Eye], gathered: Gathered) -> list[Camera]:
         """The cameras as they stand. What has jumped since the last frame is forgotten."""

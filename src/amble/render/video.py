@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from amble.errors import FormatError
 from amble.render.gif import GifSpool
 from amble.support.extras import require
-from amble.support.files import PathLike, replacing
+from amble.support.files import PathLike, as_path, replacing
 
 Pixels: TypeAlias = NDArray[np.uint8]
 
@@ -38,7 +38,7 @@ def is_single_image(path: PathLike) -> bool:
 
 def save_image(path: PathLike, pixels: Pixels) -> None:
     """Write (H, W, 4) pixels whole or not at all."""
-    if Path(path).suffix.lower() not in _IMAGE_SUFFIXES:
+    if as_path(path).suffix.lower() not in _IMAGE_SUFFIXES:
         raise FormatError(f"{path}: an image's name must end in .png or .jpg")
     with replacing(path) as temporary:
         PIL.Image.fromarray(pixels[..., :3]).save(temporary, quality=92)
@@ -47,7 +47,7 @@ def save_image(path: PathLike, pixels: Pixels) -> None:
 @contextmanager
 def open_video(path: PathLike, size: tuple[int, int], fps: float) -> Iterator[Video]:
     """The file appears only if the block succeeds."""
-    suffix = Path(path).suffix.lower()
+    suffix = as_path(path).suffix.lower()
     if suffix not in (".gif", ".mp4", *_IMAGE_SUFFIXES):
         raise FormatError(
             f"{path}: cannot record to that; end the name in .gif, .mp4, .png or .jpg"

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from amble.errors import InvalidValueError
 from amble.render.camera import Camera
 from amble.render.device import RenderError, shared_gpu
-from amble.render.gather import Subjects
+from amble.render.gather import Subjects, step_all
 from amble.render.passes import filter_image
 from amble.render.pipelines import pipelines_for
 from amble.render.renderer import Renderer
@@ -72,7 +73,10 @@ def _unshifted(key: str) -> str:
 
 
 class Window:
-    """Shows `subjects`, calling `step(seconds)` before each frame and `press(key)` for each key."""
+    """Shows `subjects`, calling `step(seconds)` before each frame and `press(key)` for each key.
+
+    By default a frame steps all that can step.
+    """
 
     held: set[str]
     """The keys that are down, such as "w", "Shift" and "ArrowUp". Letters are in lower case."""
@@ -83,14 +87,17 @@ class Window:
         renderer: Renderer,
         subjects: Subjects,
         orbit: Orbit,
-        step: Callable[[float], object],
-        press: Callable[[str], object],
-        title: str,
+        step: Callable[[float], object] | None = None,
+        press: Callable[[str], object] | None = None,
+        title: str = "amble",
     ) -> None:
+        if not isinstance(orbit, Orbit):
+            raise InvalidValueError(f"a window looks through an Orbit, not {orbit!r:.60}")
         if obstacle := window_obstacle():
             raise RenderError(f"cannot open a window: {obstacle}; write a file instead")
         self._renderer, self._subjects, self._orbit = renderer, subjects, orbit
-        self._step, self._press, self.held = step, press, set()
+        self._step = step or (lambda seconds: step_all(subjects, seconds))
+        self._press, self.held = press or (lambda _: None), set()
         backend = require("rendercanvas.glfw", extra="render", purpose="a window")
         self._canvas = backend.RenderCanvas(
             size=renderer.size, title=title, update_mode="continuous", max_fps=60

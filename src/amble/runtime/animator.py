@@ -11,7 +11,7 @@ from amble.assets import Clip, Model, Pose
 from amble.controller import Controller
 from amble.controller.compiler import compile_controller
 from amble.controller.machines import RootMotion
-from amble.errors import InvalidValueError, UnknownNameError, unknown_name, warn
+from amble.errors import InvalidValueError, UnknownNameError, not_a_model, unknown_name, warn
 from amble.geometry import quat_from_axis_angle
 from amble.runtime.binding import Binding, Root
 from amble.runtime.detail import Detail
@@ -48,8 +48,7 @@ class Animator(Equipment):
         root: Root | None = None,
         databases: Iterable[MotionDatabase] = (),
     ) -> None:
-        if not isinstance(model, Model):
-            raise InvalidValueError(f"an animator needs a Model, not {model!r:.60}")
+        _check_kinds(model, controller, root)
         if isinstance(controller, Clip):
             model = model if controller in model.clips else model.replace(clips=[controller])
             controller = controller.name
@@ -110,7 +109,8 @@ class Animator(Equipment):
             reports = binding.native.step(self._state.native, self._spare.native, seconds)
         else:
             reports = self._stack.step(binding, self._state, self._spare, seconds)
-        self.tick += 1
+        # Going past `__setattr__` keeps a lone character's step cheap.
+        self.__dict__["tick"] += 1
         return self._nothing if reports is None else Events(binding, reports)
 
     def evaluate(self, out: Poses | None = None, *, detail: Detail | None = None) -> Poses:
@@ -245,6 +245,8 @@ class Animator(Equipment):
     @exclusive
     def override(self, clips: Mapping[str, Clip | str | None]) -> None:
         """Play other clips in place of the named ones, keeping the state. None undoes one."""
+        if not isinstance(clips, Mapping):
+            raise InvalidValueError(f"override takes {{a clip's name: a clip}}, not {clips!r:.60}")
         old = self._binding
         used = dict.fromkeys(leaf.clip for leaf in old.program.leaves)
         overrides = dict(old.overrides)
@@ -257,6 +259,23 @@ class Animator(Equipment):
 
     def __repr__(self) -> str:
         return f"<Animator of {np.count_nonzero(self._state['alive'])} x {self.model.name!r}>"
+
+
+def _check_kinds(model: object, controller: object, root: object) -> None:
+    if isinstance(model, tuple):
+        raise InvalidValueError("an animator needs a Model, not a tuple; write Animator(*pair)")
+    if not isinstance(model, Model):
+        raise InvalidValueError(f"an animator needs a Model, not {not_a_model(model)}")
+    is_file = isinstance(controller, str) and controller.endswith(".json")
+    if not isinstance(controller, Controller | Clip | str | int | np.integer | None) or (
+        is_file and controller not in model.clips
+    ):
+        raise InvalidValueError(
+            f"an animator plays a Controller, a clip or a clip's name, not {controller!r:.60}; "
+            "Controller.load opens a file, and add_state takes a blend"
+        )
+    if not isinstance(root, Root | None):
+        raise InvalidValueError(f"root= takes a Root, such as Root('hips'), not {root!r:.60}")
 
 
 def _looping(clip: str | None) -> Controller:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from amble.assets import Model
-from amble.errors import InvalidValueError
+from amble.errors import InvalidValueError, not_a_model
 from amble.geometry import compose
 from amble.runtime import rigging
 from amble.runtime.poses import Poses
@@ -41,7 +41,7 @@ class Attachment:
     ) -> None:
         if not isinstance(model, Model | None):
             raise InvalidValueError(
-                f"attach takes a Model or None, then a joint, not {model!r:.60}"
+                f"attach takes a Model or None, then a joint, not {not_a_model(model)}"
             )
         position, rotation, scale = offset[0], offset[1], checked(offset[2], "scale")
         if scale.shape not in ((), (3,)):

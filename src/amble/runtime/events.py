@@ -84,7 +84,7 @@ class Events(Sequence[Event]):
 
     @property
     def names(self) -> NDArray[np.str_]:
-        """(E,)"""
+        """(E,) each event's name, or each state's."""
         return self._described(0, str)
 
     @property
@@ -94,7 +94,7 @@ class Events(Sequence[Event]):
 
     @property
     def weights(self) -> Floats:
-        """(E,)"""
+        """(E,) the clip's weight, times the layer's."""
         return np.array(self._rows["weight"])
 
     @property
@@ -104,8 +104,13 @@ class Events(Sequence[Event]):
 
     @property
     def layers(self) -> Ints:
-        """(E,)"""
+        """(E,) places among the controller's layers."""
         return self._rows["layer"].astype(np.intp)
+
+    @property
+    def clips(self) -> NDArray[np.str_]:
+        """(E,) the name of each one's clip."""
+        return self._described(2, str)
 
     def __len__(self) -> int:
         return len(self._rows)

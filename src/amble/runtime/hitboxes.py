@@ -101,7 +101,7 @@ class Hitboxes:
         places, characters = np.searchsorted(rows, ignored), np.append(rows, -1)
         places[characters[places] != ignored] = -1
         hits = cast_solids(self._solids, frames, batch, radii, places.astype(np.int64))
-        return dataclasses.replace(hits, characters=characters[hits.characters])
+        return dataclasses.replace(hits, characters=characters[hits.characters], _names=self.names)
 
     def outlines(self, poses: Poses | None = None, where: Where = None) -> Floats:
         """(K, 2, 3) segments in world space that draw the living characters' hitboxes."""

@@ -1,7 +1,6 @@
 """The asset library, with the codecs of the kinds that lie above `amble.assets`."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from amble.assets.cooked import Archive, Codec, Packer, Section
@@ -9,7 +8,7 @@ from amble.assets.library import Library
 from amble.controller import Controller
 from amble.formats import load
 from amble.runtime.matching import cooked
-from amble.support.files import PathLike
+from amble.support.files import PathLike, as_path
 
 
 def _pack_controller(controller: Controller, packer: Packer) -> Section:
@@ -45,7 +44,7 @@ class AssetLibrary(Library):
         A .amble file's assets keep their names. A model file or a controller's .json takes the
         name of its file, without the suffix.
         """
-        file = Path(path)
+        file = as_path(path)
         if file.suffix.lower() == ".amble":
             return super().load(file)
         read = Controller.load if file.suffix.lower() == ".json" else load

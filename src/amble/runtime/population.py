@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from amble import _native
-from amble.errors import InvalidValueError
+from amble.errors import InvalidValueError, unknown_name
 from amble.runtime import snapshot
 from amble.runtime.binding import Binding
 from amble.runtime.guard import exclusive
@@ -35,6 +35,12 @@ class Population:
         state = State(row, whole_number(count, "count"))
         state.reset(slice(None))
         self._adopt(state)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # Otherwise `animator.position = p` would pass, and move nobody.
+        if name[0] != "_" and name != "tick" and not hasattr(type(self), name):
+            raise unknown_name("settable array", name, ("positions", "rotations", "scales"))
+        object.__setattr__(self, name, value)
 
     def _adopt(self, state: State) -> None:
         """Move into new memory."""

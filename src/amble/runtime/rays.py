@@ -1,7 +1,7 @@
 """Batches of rays, what they hit, and the surfaces that stay put."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +30,12 @@ class Hits:
     """(K,) which triangle or hitbox; -1 for a miss."""
     characters: Ints
     """(K,) whose hitbox; -1 if nobody's."""
+    _names: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def hitboxes(self) -> NDArray[np.object_]:
+        """(K,) a hitbox's name, or None for anything else."""
+        return np.array([*self._names, None], object)[np.where(self.characters < 0, -1, self.parts)]
 
     @property
     def hit(self) -> Bools:

@@ -17,6 +17,9 @@ def select(where: Where, count: int) -> RowNumbers:
     """(K,) the rows that `where` stands for."""
     if where is None or isinstance(where, slice):
         return np.arange(*(where or slice(None)).indices(count))
+    if isinstance(where, tuple) and len(where) == 1:
+        # `np.where` and `np.nonzero` wrap their rows.
+        where = where[0]
     try:
         given = np.asarray(where)
     except ValueError:

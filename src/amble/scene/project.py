@@ -13,7 +13,7 @@ from amble.scene import document
 from amble.scene.asset import Asset
 from amble.scene.importing import Importer
 from amble.scene.manifest import SUFFIX, Manifest
-from amble.support.files import PathLike, read_bytes, write_bytes
+from amble.support.files import PathLike, as_path, read_bytes, write_bytes
 
 SCENE, PREFAB, SEQUENCE = ".scene.json", ".prefab.json", ".sequence.json"
 # Files that no model reads, so that a change to one reloads none.
@@ -31,7 +31,7 @@ class Project:
     root: Path
 
     def __init__(self, root: PathLike) -> None:
-        self.root = Path(root).resolve()
+        self.root = as_path(root).resolve()
         if not self.root.is_dir():
             raise FormatError(f"{root}: no such folder; `amble new` makes a project")
         self._stamps: Stamps = {}
@@ -43,7 +43,7 @@ class Project:
     @classmethod
     def find(cls, path: PathLike) -> Self:
         """The project that a path is in: the nearest folder with `assets/`, or else its own."""
-        given = Path(os.path.abspath(path))  # noqa: PTH100 (it must not follow a link out)
+        given = Path(os.path.abspath(as_path(path)))  # noqa: PTH100 (it must not follow a link out)
         start = given if given.is_dir() else given.parent
         found = (each for each in (start, *start.parents) if (each / "assets").is_dir())
         return cls(next(found, start))
@@ -51,7 +51,7 @@ class Project:
     def tidy(self, path: PathLike) -> str:
         """A path from the root, in the one form that files use. One that leaves the root raises."""
         if not isinstance(path, str):
-            return self.relative(self.root / path)
+            return self.relative(self.root / as_path(path))
         clean = posixpath.normpath(path.replace("\\", "/"))
         if PureWindowsPath(clean).anchor or clean.partition("/")[0] == "..":
             raise _outside(path)
@@ -187,7 +187,7 @@ class Project:
                 f"a model imports with scale, up and default_clip, not {min(unknown)}"
             )
         importer = self.importer()
-        inside = (self.root / path).resolve()
+        inside = (self.root / as_path(path)).resolve()
         if str(path) in importer.by_id:
             source = importer.by_id[str(path)]
         elif inside.is_file() and inside.is_relative_to(self.root / "assets"):
@@ -225,8 +225,21 @@ class Project:
             write_bytes(target, data)
         return self._copied.setdefault((path, file_stamp(path)), f"{folder}/{path.name}")
 
+    def __fspath__(self) -> str:
+        """Its root, so that it serves wherever its folder's path does."""
+        return str(self.root)
+
     def __repr__(self) -> str:
         return f"<Project at {self.root}>"
+
+
+def refuse_models(file: Path) -> None:
+    """Raise if a file that should be a scene is a model."""
+    if file.suffix.lower() in READABLE:
+        raise FormatError(
+            f"{file}: it is a model, not a scene. `amble info` checks a model, `amble play` draws "
+            "one, and Scene.place puts one in a scene"
+        )
 
 
 def file_stamp(path: Path) -> tuple[int, int, int] | None:

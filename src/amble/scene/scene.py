@@ -3,7 +3,7 @@
 import copy
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,14 +18,15 @@ from amble.scene.document import Document
 from amble.scene.findings import Finding
 from amble.scene.hydration import Hydration
 from amble.scene.layout import Layout
+from amble.scene.manifest import Manifest
 from amble.scene.nav_plan import NavPlan
 from amble.scene.nav_resolver import plans_for
 from amble.scene.overrides import owner, with_fields, with_property
-from amble.scene.project import Project
+from amble.scene.project import Project, refuse_models
 from amble.scene.records import typed
 from amble.scene.transforms import transform_fields
 from amble.scene.validation import validate_layout
-from amble.support.files import PathLike, read_bytes, write_bytes
+from amble.support.files import PathLike, as_path, read_bytes, write_bytes
 
 
 class Scene:
@@ -43,7 +44,9 @@ class Scene:
 
     def __init__(self, project: Project, path: PathLike = "main.scene.json") -> None:
         if not isinstance(project, Project):
-            raise InvalidValueError(f"a scene is in a Project, not in {project!r:.60}")
+            raise InvalidValueError(
+                f"a scene is in a Project, not in {project!r:.60}; Scene.load(path) opens a file"
+            )
         self.project, self.path, self.document = project, project.tidy(path), Document()
 
     @classmethod
@@ -52,12 +55,13 @@ class Scene:
 
         With `project`, the path starts from its root.
         """
-        file = Path(path) if project is None else project.root / path
+        file = as_path(path) if project is None else project.root / as_path(path)
         if file.is_dir():
             project = project or Project.find(file)
             return cls.load(project.main_scene(file), project)
         if not file.is_file():
             raise FormatError(f"{path}: no such scene file")
+        refuse_models(file)
         project = project or Project.find(file)
         scene = cls(project, project.relative(file))
         scene.document = files.decode(read_bytes(file), str(path))
@@ -94,7 +98,16 @@ class Scene:
         """What each of its shown bounds would bake. Faults that forbid a bake raise."""
         return plans_for(Hydration(self.layout()))
 
+    def __iter__(self) -> Iterator[Actor]:
+        """Every actor, with includes and prefabs opened out."""
+        return iter(self.layout().actors)
+
+    def __contains__(self, actor: object) -> bool:
+        """Whether any of those has this id."""
+        return any(actor in (each.id, each) for each in self)
+
     def __getitem__(self, actor: str) -> Actor:
+        """An actor by its id, which may lead into an include or a prefab."""
         found = next((each for each in self.actors if each.id == actor), None)
         return found or self.layout()[actor]
 
@@ -111,6 +124,8 @@ class Scene:
 
     def add(self, *actors: Actor, into: str | None = None) -> None:
         """Add actors. `into` names a use of a prefab, to which they are added as overrides."""
+        if any(isinstance(each, list | tuple) for each in actors):
+            raise InvalidValueError("add takes each actor as an argument; write add(*actors)")
         checked = tuple(typed(each, Actor, "a bad actor") for each in actors)
         if into is not None:
             self._edit(prefabs.with_added(self, into, checked), [into])
@@ -118,13 +133,13 @@ class Scene:
             changed = self.document._replace(actors=self.actors + checked)
             self._edit(changed, [each.id for each in checked], new=True)
 
-    def place(self, model: PathLike, part: str | None = None, **fields: Any) -> Actor:
+    def place(self, model: PathLike | Manifest, part: str | None = None, **fields: Any) -> Actor:
         """Add the right kind of actor for a model, importing it if need be.
 
         One skin or one clip makes it a skinned actor, of the whole model whatever `part` says.
         Otherwise it is a static mesh of `part`, or of every part. `fields` are the actor's.
         """
-        manifest = self.project.import_model(model)
+        manifest = self.project.import_model(model.id if isinstance(model, Manifest) else model)
         key, source, parts = manifest.id, manifest.source, {p.name: p for p in manifest.parts}
         if part is not None and part not in parts:
             raise unknown_name(f"part of {source}", part, parts)
@@ -151,7 +166,7 @@ class Scene:
 
     def include(self, path: PathLike, id: str | None = None, *, visible: bool = True) -> None:
         """Make another scene part of this one. Its id is by default its file's name."""
-        name = id or Path(path).name.partition(".")[0]
+        name = id or as_path(path).name.partition(".")[0]
         added = typed(Include(name, self.project.tidy(path), visible), Include, "a bad include")
         self._edit(self.document._replace(includes=(*self.document.includes, added)), [name])
 

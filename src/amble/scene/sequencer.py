@@ -49,8 +49,8 @@ class Sequencer:
     ) -> None:
         """`setup` is given the world before it first runs, which is the time to add modifiers."""
         source = "the sequence" if isinstance(sequence, Sequence) else str(sequence)
-        sequence = sequence if isinstance(sequence, Sequence) else Sequence.load(sequence)
         hydration = hydrated(scene)
+        sequence = sequence if isinstance(sequence, Sequence) else Sequence.load(sequence)
         refuse(hydration.findings)
         self._timeline = Timeline(hydration, sequence, source)
         refuse(self._timeline.findings)

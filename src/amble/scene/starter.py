@@ -30,7 +30,7 @@ from amble.scene.project import Project
 from amble.scene.records import Color, Vector
 from amble.scene.scene import Scene
 from amble.scene.sequence import ClipTrack, Cue, EventTrack, Sequence, Strip, TransformTrack
-from amble.support.files import PathLike
+from amble.support.files import PathLike, as_path
 
 _PERSON, _TREE = "assets/mannequin.glb", "assets/tree.glb"
 _VISITOR = "assets/visitor.glb"
@@ -43,7 +43,7 @@ _LAWN, _WOOD, _IRON = (0.13, 0.26, 0.05), (0.38, 0.20, 0.08), (0.05, 0.06, 0.07)
 
 def new_project(folder: PathLike) -> Project:
     """Make a small working project in a folder that is new or empty."""
-    root = Path(folder)
+    root = as_path(folder)
     try:
         if root.exists() and any(each.name[0] != "." for each in root.iterdir()):
             raise FormatError(f"{folder}: it is not empty; name a new folder")

@@ -1,17 +1,15 @@
 """Every fault of a scene or a project, found with no GPU."""
 
-from pathlib import Path
-
 from amble.errors import AmbleError, FormatError
 from amble.scene.findings import Finding
 from amble.scene.hydration import Hydration
 from amble.scene.layout import Layout
 from amble.scene.nav_artifacts import Census
 from amble.scene.nav_resolver import Resolver
-from amble.scene.project import SEQUENCE, Project
+from amble.scene.project import SEQUENCE, Project, refuse_models
 from amble.scene.sequence import Sequence
 from amble.scene.timeline import Timeline
-from amble.support.files import PathLike
+from amble.support.files import PathLike, as_path
 from amble.support.progress import progress
 
 
@@ -39,17 +37,18 @@ def validate_layout(layout: Layout, census: Census | None = None) -> list[Findin
 
 def files_at(path: PathLike) -> tuple[Project, list[str]]:
     """The project that a folder or a file is in, and its documents at that place."""
-    target = Path(path)
+    target = as_path(path)
     if not target.exists():
         raise FormatError(f"{path}: no such file or folder")
     project = Project.find(target)
     if not target.is_dir():
+        refuse_models(target)
         return project, [project.relative(target)]
     folder = target.resolve()
     files = project.scenes + project.prefabs + project.sequences
     found = [each for each in files if folder in (project.root / each).parents]
     if not found:
-        raise FormatError(f"{path}: it has no *.scene.json file; `amble new` makes a project")
+        raise FormatError(f"{target}: it has no *.scene.json file; `amble new` makes a project")
     return project, found
 
 
@@ -57,7 +56,7 @@ def validate(path: PathLike) -> list[Finding]:
     """The faults of a scene's file, or of every scene, prefab and sequence in a folder."""
     project, files = files_at(path)
     census, findings = Census(project), []
-    with progress(f"{path}", len(files)) as report:
+    with progress(f"{as_path(path)}", len(files)) as report:
         for done, file in enumerate(files, 1):
             findings += validate_file(project, file, census)
             report(done)

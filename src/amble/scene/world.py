@@ -122,10 +122,10 @@ class World:
                 return each.crowd, row
         raise InvalidValueError(f"actor {actor!r} is not an agent")
 
-    def set(self, actor: str, parameter: str, value: ArrayLike) -> None:
+    def set(self, actor: str, name: str, value: ArrayLike) -> None:
         """Set a parameter of a skinned actor's controller."""
         animator, row = self.character(actor)
-        animator.set(parameter, value, where=row)
+        animator.set(name, value, where=row)
 
     def update(self, actor: str, /, **fields: Any) -> None:
         """Change an actor's position, rotation, scale, visible, light or camera."""
@@ -279,13 +279,13 @@ class World:
         clock = self.ticks, self._clock
         return snapshot.pack(snapshot.Saved(self._fingerprint, *clock, self.camera, changed, parts))
 
-    def restore(self, data: bytes) -> None:
+    def restore(self, saved: bytes) -> None:
         """Go back to a snapshot of a world of the same scene. A failure changes nothing."""
-        saved = snapshot.unpack(data, self._fingerprint)
-        snapshot.check_actors(saved, self.actors)
-        snapshot.restore_parts(saved, self._parts())
-        self.ticks, self._clock, self.camera = saved.ticks, saved.clock, saved.camera
-        self._stage.reset(saved.changed)
+        state = snapshot.unpack(saved, self._fingerprint)
+        snapshot.check_actors(state, self.actors)
+        snapshot.restore_parts(state, self._parts())
+        self.ticks, self._clock, self.camera = state.ticks, state.clock, state.camera
+        self._stage.reset(state.changed)
         self._stage.reach(self.ticks / self.rate)
         self._display.forget()
         self.cuts += 1

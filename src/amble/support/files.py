@@ -8,19 +8,27 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from amble.errors import FormatError
+from amble.errors import FormatError, InvalidValueError
 from amble.support.limits import FILE_BYTES
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
+def as_path(path: PathLike) -> Path:
+    """A caller's path. Anything else, such as an argument that is out of order, raises."""
+    if not isinstance(path, str | os.PathLike):
+        raise InvalidValueError(f"expected a file's path, not {path!r:.60}")
+    return Path(path)
+
+
 def read_bytes(path: PathLike) -> bytes:
     """The bytes of a file."""
+    file = as_path(path)
     try:
-        status = Path(path).stat()
+        status = file.stat()
         # Reading a device or a pipe might never end.
         if stat.S_ISREG(status.st_mode) and status.st_size <= FILE_BYTES:
-            return Path(path).read_bytes()
+            return file.read_bytes()
     except OSError as error:
         raise FormatError(f"{path}: cannot read it: {error.strerror or error}") from error
     except ValueError as error:
@@ -53,7 +61,7 @@ def decode_text(data: bytes) -> str:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which becomes `path` if the block succeeds."""
-    target = Path(path)
+    target = as_path(path)
     temporary = target.parent / f".{target.stem[:64]}.{os.urandom(4).hex()}.part{target.suffix}"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
