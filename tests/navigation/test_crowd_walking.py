@@ -102,6 +102,17 @@ def test_one_who_is_cornered_in_a_dead_end_is_let_out(depth):
     assert np.isfinite(run(crowd, 40, until_arrived=True).arrivals).all()
 
 
+def test_those_in_a_long_jam_go_round_by_another_door():
+    sides = levels.floor(-12, -6, -1, 12), levels.floor(1, -6, 12, 12)
+    mesh = crowds.bake(*sides, levels.floor(-1, -0.5, 1, 0.5), levels.floor(-1, 8, 1, 11))
+    group = np.array([(x - 10, 0, z - 2.5) for x in range(5) for z in range(6)])
+    starts = np.concatenate([group, group * (-1, 1, 1)])
+    assert all(abs(path.points[:, 2]).max() < 3 for path in mesh.paths(starts, starts * (-1, 1, 1)))
+    positions, arrivals = run(sent(mesh, starts, starts * (-1, 1, 1)), 60, until_arrived=True)
+    assert np.isfinite(arrivals).all()
+    assert (positions[..., 2].max(axis=0) > 8).sum() > 10
+
+
 @pytest.mark.parametrize("count", [2, 3, 4, 8, 16, 50])
 def test_a_symmetric_circle_swaps(count):
     angles = np.arange(count) * 2 * np.pi / count

@@ -3,6 +3,7 @@
 use glam::{DVec2, Vec3Swizzles};
 
 use super::agent::{State, status::*};
+use super::detours::DETOUR_TIME;
 use super::steering::Decision;
 
 /// The shares of its pace below which an agent in company is held up, and as good as stopped.
@@ -48,6 +49,9 @@ impl State {
             self.jammed += dt;
             if self.status == WALKING {
                 self.forfeit_if_stalled(decision, dt);
+                if self.jammed % DETOUR_TIME < dt && !decision.nearly_there {
+                    self.waiting = self.waiting.max(1);
+                }
                 self.rank = self.rank.max(self.claim);
             }
         } else if self.free < -JAM_TIME && made < STOPPED * decision.pace {

@@ -7,6 +7,7 @@ mod agent;
 mod avoidance;
 mod corridor;
 mod crossing;
+mod detours;
 mod jams;
 mod lanes;
 mod motion;

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::agent::{Agent, status::*};
+use super::detours::Traffic;
 use super::{Crowd, World};
 use crate::links::Leg;
 use crate::mesh::NONE;
@@ -42,8 +43,10 @@ impl Crowd {
         for queue in &mut queues {
             queue.budget = queue.budget.max(LEAST_WORK) * self.limits.planning;
         }
+        let jammed = rows.iter().any(|&row| state(row).wants_detour());
+        let traffic = Traffic::new(if jammed { &self.agents } else { &[] });
         while !queues.is_empty() {
-            self.plan_batch(world, &mut queues);
+            self.plan_batch(world, &traffic, &mut queues);
             queues.retain(|queue| queue.budget > 0.0 && !queue.rows.is_empty());
         }
         for &row in &rows {
@@ -52,7 +55,7 @@ impl Crowd {
         }
     }
 
-    fn plan_batch(&mut self, world: &World, queues: &mut [Queue]) {
+    fn plan_batch(&mut self, world: &World, traffic: &Traffic, queues: &mut [Queue]) {
         let mut batch = Vec::new();
         for (index, queue) in queues.iter_mut().enumerate() {
             let (now, later) = queue.rows.split_at(queue.rows.len().min(BATCH));
@@ -61,12 +64,24 @@ impl Crowd {
         }
         let plans = amble_threads::map(batch.len(), |job| {
             let state = &self.agents[batch[job].1].state;
-            world.links.plan(world.mesh, &self.open, state.place(), state.goal_place())
-        });
-        for ((queue, row), plan) in batch.into_iter().zip(plans) {
+            let mut plan =
+                world.links.plan(world.mesh, &self.open, state.place(), state.goal_place());
             // A search fans out, so its cost grows with the square of the route's polygons.
-            let work = |leg: &Leg| (leg.corridor.len() as f64).powi(2) / 4.0;
-            queues[queue].budget -= 1.0 + plan.iter().flatten().map(work).sum::<f64>();
+            let searched = |leg: &Leg| (leg.corridor.len() as f64).powi(2) / 4.0;
+            let mut work = 1.0 + plan.iter().flatten().map(searched).sum::<f64>();
+            if let (true, Ok([leg, ..])) = (state.wants_detour(), plan.as_deref_mut()) {
+                let link = leg.crossing.map(|crossing| &world.links.crossings[crossing as usize]);
+                let end = link.map_or(state.goal_place(), |crossing| crossing.entry);
+                let (detour, reached) = traffic.detour(world.mesh, state, end);
+                if let Some(corridor) = detour {
+                    leg.corridor = corridor;
+                }
+                work += reached as f64 / 4.0;
+            }
+            (plan, work)
+        });
+        for ((queue, row), (plan, work)) in batch.into_iter().zip(plans) {
+            queues[queue].budget -= work;
             self.agents[row].follow(plan);
         }
     }
