@@ -12,6 +12,7 @@ import pytest
 import amble
 from amble.controller import ControllerError
 from amble.controller.compiler import compile_controller
+from tests.rigs import chain, slide
 from tests.runtime.random_runs import random_controller
 from tests.runtime.stage import MODEL, controller, fire, x_of
 
@@ -162,3 +163,11 @@ def test_the_order_of_keys_and_the_spelling_of_numbers_do_not_matter(seed):
         made.to_json(), parse_int=float, object_pairs_hook=lambda pairs: dict(reversed(pairs))
     )
     assert compiled(amble.Controller.from_json(json.dumps(tree))) == compiled(made)
+
+
+def test_a_tree_whose_pair_table_would_be_huge_is_refused():
+    controller = amble.Controller()
+    controller.add_float("x")
+    controller.add_state("Move", amble.Blend2D("x", "x", [(i, 1, "A") for i in range(5000)]))
+    with pytest.raises(amble.AmbleError, match="over 250,000 pairs"):
+        amble.Animator(amble.Model(rig := chain(), [slide(rig, "A", 0)]), controller)

@@ -22,6 +22,7 @@ from tests.rigs import slide
 from tests.runtime import random_runs
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+MATCHING = FIXTURES / "motion-database-v1.amble"
 TARGETS = {}
 
 
@@ -132,18 +133,22 @@ def cooked(folder):
         for asset in map(library.__getitem__, library):
             if isinstance(asset, amble.Model):
                 _use(asset)
+            elif isinstance(asset, amble.MotionDatabase):
+                _run(amble.Animator(library["gliders"], library["moves"], databases=[asset]))
 
     model = showcase()
     plain = random_runs.random_model(np.random.default_rng(0))
     small = [each.replace(clips=[amble.compress(each.clips[0])]) for each in (model, plain)]
     others = amble.Mask.below("arm"), amble.Controller.load(FIXTURES / "controller-v1.json")
-    return [unwrapped(model, *others), *map(unwrapped, small)], load
+    matching = b"\0".join(container.unseal(memoryview(MATCHING.read_bytes())))
+    return [unwrapped(model, *others), *map(unwrapped, small), matching], load
 
 
 @target
 def controller(_):
     def load(data):
-        animator = amble.Animator(model, amble.Controller.from_json(data), 2, "apply")
+        playing = matching["gliders"] if b'"match"' in data else model
+        animator = amble.Animator(playing, amble.Controller.from_json(data), 2, "apply")
         for name, kind in animator.parameters.items():
             animator.set(name, [0.4, -1.0] if kind == "float" else [1, 0])
         _run(animator)
@@ -151,6 +156,8 @@ def controller(_):
     model = random_runs.random_model(np.random.default_rng(0))
     model = model.with_clips([slide(model.skeleton, name, 0, 1) for name in "ACE"])
     made = [random_runs.random_controller(np.random.default_rng(seed)) for seed in range(3)]
+    matching = amble.AssetLibrary(MATCHING)
+    made.append(matching["moves"])
     written = (FIXTURES / "controller-v1.json").read_bytes()
     return [written, *(each.to_json().encode() for each in made)], load
 
@@ -191,6 +198,15 @@ def animator_snapshot(_):
         animator.crossfade("ab"[tick % 2], 5.0, where=0)
     seeds, load = _restorer(runtime.snapshot.ENVELOPE, animator, lambda: _run(animator))
     return [*seeds, b"\0" + runtime.snapshot.ENVELOPE.open(animator.snapshot([2, 0]))], load
+
+
+@target
+def matching_snapshot(_):
+    library = amble.AssetLibrary(MATCHING)
+    animator = amble.Animator(library["gliders"], library["moves"], 2, "apply")
+    animator.set("velocity_z", [1, 3])
+    animator.step(0.25)
+    return _restorer(runtime.snapshot.ENVELOPE, animator, lambda: _run(animator))
 
 
 def _two_floors():

@@ -33,7 +33,7 @@ class Scope:
         self.faults[f"{where}: {cause}"] = None
 
     def unknown(self, kind: str, name: str, known: Collection[str]) -> str:
-        """Finding the nearest name looks at every one, so only the first faults get a suggestion."""
+        """Finding the nearest name looks at every one, so only the first faults suggest it."""
         if len(self.faults) > _MOST_SUGGESTIONS:
             return f"no {kind} named {name!r}"
         return describe_unknown(kind, name, known)

@@ -9,6 +9,7 @@ from amble.controller.program import NONE, Band, Child, Kind, Leaf, Node, append
 from amble.controller.scope import Scope
 
 MAX_DEPTH = 32
+_MOST_PAIRS = 250_000
 # How much a difference in direction counts against one in speed.
 _DIRECTION_WEIGHT = 2.0
 
@@ -62,12 +63,15 @@ def _branch(
 
     kind, points = Kind[tree.kind.upper()], [(x, y) for x, y, _ in tree.children]
     node = Node(kind, parameters=(number(tree.x), number(tree.y)))
+    freeform = kind != Kind.SIMPLE_DIRECTIONAL
     directions = [round(math.atan2(y + 0.0, x), 6) for x, y in points if x or y]
     if len({(round(x, 9), round(y, 9)) for x, y in points}) < len(points):
         scope.fault(where, "two children of its 2D tree are at the same point")
-    elif kind == Kind.SIMPLE_DIRECTIONAL and len(set(directions)) < len(directions):
+    elif not freeform and len(set(directions)) < len(directions):
         scope.fault(where, "two children point the same way; use 'freeform_directional'")
-    elif kind != Kind.SIMPLE_DIRECTIONAL:
+    elif freeform and len(scope.program.bands) + len(points) ** 2 > _MOST_PAIRS:
+        scope.fault(where, f"the freeform trees have over {_MOST_PAIRS:,} pairs of children in all")
+    elif freeform:
         band = _polar_band if kind == Kind.FREEFORM_DIRECTIONAL else _cartesian_band
         table = [band(a, b) if a != b else Band((0.0, 0.0), False) for a in points for b in points]
         node = node._replace(first=append(scope.program.bands, table).start)
