@@ -67,5 +67,5 @@ def _scene(path: Path) -> "Scene":
         if (named := Sequence.load(path).scene) is None:
             raise FormatError(f'{path}: it names no "scene"; give one, and this with --sequence')
         project = Project.find(path)
-        return Scene.load(project.tidy(named), project)
+        return Scene.load(project._tidy(named), project)
     return Scene.load(path)

@@ -95,7 +95,7 @@ class Importer:
         """The source that an id or a path stands for."""
         if reference in self.by_id:
             return self.by_id[reference]
-        source = self._project.tidy(reference)
+        source = self._project._tidy(reference)
         if source in self.sources:
             return source
         if self._project.locate(source).is_file():

@@ -48,7 +48,7 @@ class Expander:
         if path not in self._sizes and depth <= _DEEPEST:
             self._sizes[path] = 0
             with suppress(AmbleError):
-                document = self._project.document(self._project.tidy(path))
+                document = self._project.document(self._project._tidy(path))
                 used = [each.path for each in document.includes]
                 used += [each.prefab.path for each in document.actors if each.prefab]
                 below = sum(self._size(each, depth + 1) for each in used)
@@ -59,7 +59,7 @@ class Expander:
         """The actors of a file of the project."""
         if path in self._done:
             return self._done[path]
-        tidy = self._project.tidy(path)
+        tidy = self._project._tidy(path)
         if tidy in self._open:
             raise _CycleError(" -> ".join([*self._open[self._open.index(tidy) :], tidy]))
         if len(self._open) > _DEEPEST:

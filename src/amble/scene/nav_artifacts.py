@@ -18,7 +18,7 @@ def artifact_path(layout: Layout, bounds: Actor) -> str:
     assert bounds.nav_bounds is not None
     given, project = bounds.nav_bounds.artifact, layout.project
     include, _, own = bounds.id.rpartition("/")
-    path = f"{FOLDER}{own}{SUFFIX}" if given is None else project.tidy(given)
+    path = f"{FOLDER}{own}{SUFFIX}" if given is None else project._tidy(given)
     if not path.startswith(FOLDER) or not path.endswith(SUFFIX):
         raise FormatError(f"its artifact, {given!r}, is not a {SUFFIX} file in {FOLDER}")
     if include:
@@ -67,7 +67,7 @@ class Census:
             prefabs = [actor.prefab.path for actor in document.actors if actor.prefab is not None]
             for used in [each.path for each in document.includes] + prefabs:
                 with suppress(AmbleError):
-                    if self._project.tidy(used) == path:
+                    if self._project._tidy(used) == path:
                         return True
         return False
 

@@ -48,7 +48,7 @@ class Project:
         found = (each for each in (start, *start.parents) if (each / "assets").is_dir())
         return cls(next(found, start))
 
-    def tidy(self, path: PathLike) -> str:
+    def _tidy(self, path: PathLike) -> str:
         """A path from the root, in the one form that files use. One that leaves the root raises."""
         if not isinstance(path, str):
             return self.relative(self.root / as_path(path))
@@ -59,7 +59,7 @@ class Project:
 
     def locate(self, path: str) -> Path:
         """Where a path from the root is on disk. One that leaves the project raises."""
-        found = self.root / self.tidy(path)
+        found = self.root / self._tidy(path)
         try:
             inside = found.resolve().is_relative_to(self.root)
             found.exists()
@@ -74,7 +74,7 @@ class Project:
         found = Path(path).absolute().parent.resolve() / Path(path).name
         if not found.is_relative_to(self.root):
             raise _outside(str(path))
-        return self.tidy(found.relative_to(self.root).as_posix())
+        return self._tidy(found.relative_to(self.root).as_posix())
 
     def read(self, path: str) -> bytes:
         """The bytes of a file of the project."""

@@ -47,7 +47,7 @@ class Scene:
             raise InvalidValueError(
                 f"a scene is in a Project, not in {project!r:.60}; Scene.load(path) opens a file"
             )
-        self.project, self.path, self.document = project, project.tidy(path), Document()
+        self.project, self.path, self.document = project, project._tidy(path), Document()
 
     @classmethod
     def load(cls, path: PathLike, project: Project | None = None) -> Self:
@@ -167,7 +167,7 @@ class Scene:
     def include(self, path: PathLike, id: str | None = None, *, visible: bool = True) -> None:
         """Make another scene part of this one. Its id is by default its file's name."""
         name = id or as_path(path).name.partition(".")[0]
-        added = typed(Include(name, self.project.tidy(path), visible), Include, "a bad include")
+        added = typed(Include(name, self.project._tidy(path), visible), Include, "a bad include")
         self._edit(self.document._replace(includes=(*self.document.includes, added)), [name])
 
     def update(self, actor: str, /, **fields: Any) -> None:

@@ -78,7 +78,7 @@ class Adapter:
             self._libraries[names] = tuple(map(self._sources.library, names))
         model = asset.with_libraries(mesh.scene, self._libraries[names])
         if path is not None and path not in self.controllers:
-            path = self._sources.project.tidy(path)
+            path = self._sources.project._tidy(path)
         return Role(model, path, clip, animation.root_motion)
 
     def _try(self, role: Role) -> tuple[Animator | None, list[Finding]]:

@@ -71,7 +71,7 @@ class Sources:
         try:
             if not key and not source:
                 raise FormatError('it names no model: give it "asset" or "source"')
-            cached = source and self.project.tidy(source)
+            cached = source and self.project._tidy(source)
             if not known and not source:
                 raise FormatError(f"no asset has the id {key!r}")
             found = self._importer.find(key if known else source)

@@ -77,7 +77,7 @@ def _validate_sequence(project: Project, file: str) -> list[Finding]:
     sequence = Sequence.from_json(project.read(file), file)
     if sequence.scene is None:
         return []
-    scene = project.tidy(sequence.scene)
+    scene = project._tidy(sequence.scene)
     layout = Layout(project, scene, project.document(scene), spawn=True)
     return Timeline(Hydration(layout), sequence, file).findings
 

@@ -82,7 +82,7 @@ class Desk:
         session, old = self.session, self.session.document
         if not path.endswith((SCENE.suffix, PREFAB)):
             path = path.removesuffix(".json") + SCENE.suffix
-        if session.project.tidy(path) == old.path:
+        if session.project._tidy(path) == old.path:
             session.workspace.save([old])
             return
         copy = session.workspace.new(SCENE, path, old.value)

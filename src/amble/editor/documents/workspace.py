@@ -23,7 +23,7 @@ class _Shadowed(Project):
         self._open = documents
 
     def read(self, path: str) -> bytes:
-        document = self._open.get(self.tidy(path))
+        document = self._open.get(self._tidy(path))
         if document is not None and (document.dirty or document.disk is None):
             return document.text.encode()
         return super().read(path)
@@ -43,7 +43,7 @@ class Workspace:
 
     def open(self, kind: Kind[Value], path: str) -> Document[Value]:
         """The document at a path from the project's root."""
-        path = self.project.tidy(path)
+        path = self.project._tidy(path)
         if path not in self.documents:
             self.documents[path] = Document.read(kind, self.project.locate(path), path)
         if (document := self.documents[path]).kind is not kind:
@@ -60,7 +60,7 @@ class Workspace:
 
     def new(self, kind: Kind[Value], path: str, value: Value) -> Document[Value]:
         """A document that has no file yet. It is open once `change` has been given it."""
-        path = self.project.tidy(path)
+        path = self.project._tidy(path)
         if self.exists(path):
             raise FormatError(f"{path} exists already; choose another name")
         return Document(kind, self.project.locate(path), path, value)
