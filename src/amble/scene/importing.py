@@ -34,7 +34,7 @@ class Importer:
         present, orphans = set(self.sources), dict[str, Manifest]()
         for source in (each.removesuffix(SUFFIX) for each in files if each.endswith(SUFFIX)):
             try:
-                manifest = Manifest.load(project.locate(source + SUFFIX))
+                manifest = Manifest.load(project._locate(source + SUFFIX))
                 (self.manifests if source in present else orphans)[source] = manifest
             except FormatError as error:
                 self.unreadable[source] = str(error)
@@ -45,7 +45,7 @@ class Importer:
     def digest(self, source: str) -> str:
         """The SHA-256 of a model's file."""
         if source not in self._digests:
-            data = read_bytes(self._project.locate(source))
+            data = read_bytes(self._project._locate(source))
             self._digests[source] = hashlib.sha256(data).hexdigest()
         return self._digests[source]
 
@@ -61,7 +61,7 @@ class Importer:
                     self.manifests[moved[0]] = manifest
                     if self._store(replace(manifest, source=moved[0])):
                         with suppress(OSError):
-                            self._project.locate(old + SUFFIX).unlink()
+                            self._project._locate(old + SUFFIX).unlink()
 
     def _settle_ids(self) -> None:
         """Where a model was copied with its manifest, the one that did not move keeps the id."""
@@ -85,7 +85,7 @@ class Importer:
             return True
         self.manifests[manifest.source] = manifest
         try:
-            manifest.save(self._project.locate(manifest.source + SUFFIX))
+            manifest.save(self._project._locate(manifest.source + SUFFIX))
         except FormatError as error:
             warn(f"{error}; going on without it")
             return False
@@ -98,7 +98,7 @@ class Importer:
         source = self._project._tidy(reference)
         if source in self.sources:
             return source
-        if self._project.locate(source).is_file():
+        if self._project._locate(source).is_file():
             raise FormatError(f"{source} is not a model in the assets folder")
         raise FormatError(describe_unknown("asset", reference, self.sources))
 
@@ -109,7 +109,7 @@ class Importer:
         digest = self.digest(source)
         old = self.manifests.get(source) or Manifest(id=self._new_id(source, digest))
         manifest = typed(replace(old, source=source, sha256=digest, **settings), Manifest, source)
-        path, root = self._project.locate(source), self._project.root
+        path, root = self._project._locate(source), self._project.root
         first = load(path, scale=manifest.scale, up=manifest.up, root=root)
         # A cooked model lists the scenes of the file that it came from, and holds only one.
         scenes = () if source.lower().endswith(".amble") else range(len(first.scenes))

@@ -24,7 +24,7 @@ def artifact_path(layout: Layout, bounds: Actor) -> str:
     if include:
         # Here it takes in the including scene's geometry too, so it is another mesh.
         path = f"{FOLDER}{layout.path.removesuffix(SCENE)}/{include}/{path.removeprefix(FOLDER)}"
-    if not project.locate(path).resolve().is_relative_to(project.locate(FOLDER).resolve()):
+    if not project._locate(path).resolve().is_relative_to(project._locate(FOLDER).resolve()):
         raise FormatError(f"its artifact, {path!r}, is a link that leads out of {FOLDER}")
     return path
 

@@ -146,7 +146,7 @@ class Resolver:
             self._fault(actor, "nothing-walkable", message, "add a primitive, brush or static mesh")
             return
         obstacles = tuple(self._obstacles[_touching(self._obstacles, reach)])
-        cells, path = (bounds.cell_size, bounds.cell_height), self._layout.project.locate(artifact)
+        cells, path = (bounds.cell_size, bounds.cell_height), self._layout.project._locate(artifact)
         self.plans.append(
             NavPlan(
                 self._layout.path,

@@ -57,7 +57,7 @@ class Project:
             raise _outside(path)
         return clean
 
-    def locate(self, path: str) -> Path:
+    def _locate(self, path: str) -> Path:
         """Where a path from the root is on disk. One that leaves the project raises."""
         found = self.root / self._tidy(path)
         try:
@@ -78,7 +78,7 @@ class Project:
 
     def read(self, path: str) -> bytes:
         """The bytes of a file of the project."""
-        found = self.locate(path)
+        found = self._locate(path)
         if not found.is_file():
             raise FormatError(f"{path} is missing")
         return read_bytes(found)
@@ -212,7 +212,7 @@ class Project:
         read_source(source)
         folder = f"assets/{path.stem}" if source.used else "assets"
         copies = {
-            self.locate(f"{folder}/{each.relative_to(path.parent).as_posix()}"): read_bytes(each)
+            self._locate(f"{folder}/{each.relative_to(path.parent).as_posix()}"): read_bytes(each)
             for each in (*sorted(source.used), path)
         }
         for target, data in copies.items():

@@ -75,7 +75,7 @@ class Scene:
         """Write it to `path`. A failure leaves what was there."""
         if not self.path.endswith(".json"):
             raise FormatError(f"{self.path}: a scene's name ends in .scene.json or .prefab.json")
-        write_bytes(self.project.locate(self.path), self.to_json().encode())
+        write_bytes(self.project._locate(self.path), self.to_json().encode())
 
     def copy(self) -> Self:
         """A scene that can be edited apart from this one. It costs nothing."""

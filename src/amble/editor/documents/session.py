@@ -114,7 +114,7 @@ class Session:
         """A model of the project. Looking at one outside `assets/` leaves no file behind."""
         if path.startswith("assets/"):
             return self.project.asset(path).model()
-        file = self.project.locate(path)
+        file = self.project._locate(path)
         return self._loose.setdefault(path, Memo()).get((file_stamp(file),), lambda: load(file))
 
     @property

@@ -45,13 +45,13 @@ class Workspace:
         """The document at a path from the project's root."""
         path = self.project._tidy(path)
         if path not in self.documents:
-            self.documents[path] = Document.read(kind, self.project.locate(path), path)
+            self.documents[path] = Document.read(kind, self.project._locate(path), path)
         if (document := self.documents[path]).kind is not kind:
             raise FormatError(f"{path} is a {document.kind.name}, not a {kind.name}")
         return document
 
     def exists(self, path: str) -> bool:
-        return path in self.documents or self.project.locate(path).exists()
+        return path in self.documents or self.project._locate(path).exists()
 
     def free_path(self, stem: str, suffix: str) -> str:
         """A path that nothing has, which starts with `stem`."""
@@ -63,7 +63,7 @@ class Workspace:
         path = self.project._tidy(path)
         if self.exists(path):
             raise FormatError(f"{path} exists already; choose another name")
-        return Document(kind, self.project.locate(path), path, value)
+        return Document(kind, self.project._locate(path), path, value)
 
     def blank(self, kind: Kind[Value], path: str, value: Value) -> Document[Value]:
         """Open a new document that there is no need to save until it is edited."""
@@ -133,7 +133,7 @@ class Workspace:
 
     def export(self, path: str, write: Callable[[Path], object]) -> None:
         """Write a file that is no document. It asks before replacing one that it did not write."""
-        file = self.project.locate(path)
+        file = self.project._locate(path)
 
         def replace() -> None:
             write(file)
