@@ -51,7 +51,7 @@ class Project:
     def _tidy(self, path: PathLike) -> str:
         """A path from the root, in the one form that files use. One that leaves the root raises."""
         if not isinstance(path, str):
-            return self.relative(self.root / as_path(path))
+            return self._relative(self.root / as_path(path))
         clean = posixpath.normpath(path.replace("\\", "/"))
         if PureWindowsPath(clean).anchor or clean.partition("/")[0] == "..":
             raise _outside(path)
@@ -69,7 +69,7 @@ class Project:
             raise _outside(path)
         return found
 
-    def relative(self, path: PathLike) -> str:
+    def _relative(self, path: PathLike) -> str:
         """The path from the root of a file on disk."""
         found = Path(path).absolute().parent.resolve() / Path(path).name
         if not found.is_relative_to(self.root):
@@ -191,7 +191,7 @@ class Project:
         if str(path) in importer.by_id:
             source = importer.by_id[str(path)]
         elif inside.is_file() and inside.is_relative_to(self.root / "assets"):
-            source = self.relative(inside)
+            source = self._relative(inside)
         elif Path(path).exists() or inside.exists():
             source = self._copy_in(Path(path) if Path(path).exists() else inside)
         else:
@@ -205,7 +205,7 @@ class Project:
     def _copy_in(self, path: Path) -> str:
         path = path.resolve()
         if path.is_relative_to(self.root / "assets") and path.is_file():
-            return self.relative(path)
+            return self._relative(path)
         if (known := self._copied.get((path, file_stamp(path)))) in self._assets:
             return str(known)
         source = Source(path)
@@ -218,7 +218,7 @@ class Project:
         for target, data in copies.items():
             if target.exists() and read_bytes(target) != data:
                 raise FormatError(
-                    f"{path}: the project has another {self.relative(target)}; rename the model, "
+                    f"{path}: the project has another {self._relative(target)}; rename the model, "
                     "or copy it over that one to replace it"
                 )
         for target, data in copies.items():

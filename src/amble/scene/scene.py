@@ -63,7 +63,7 @@ class Scene:
             raise FormatError(f"{path}: no such scene file")
         refuse_models(file)
         project = project or Project.find(file)
-        scene = cls(project, project.relative(file))
+        scene = cls(project, project._relative(file))
         scene.document = files.decode(read_bytes(file), str(path))
         return scene
 

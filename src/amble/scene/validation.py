@@ -43,7 +43,7 @@ def files_at(path: PathLike) -> tuple[Project, list[str]]:
     project = Project.find(target)
     if not target.is_dir():
         refuse_models(target)
-        return project, [project.relative(target)]
+        return project, [project._relative(target)]
     folder = target.resolve()
     files = project.scenes + project.prefabs + project.sequences
     found = [each for each in files if folder in (project.root / each).parents]

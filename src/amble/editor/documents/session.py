@@ -252,4 +252,4 @@ class Session:
     def relative(self, file: Path) -> str | None:
         """A file's path from the project's root, if it is in the project."""
         inside = file.absolute().parent.resolve().is_relative_to(self.project.root)
-        return self.project.relative(file) if inside else None
+        return self.project._relative(file) if inside else None
