@@ -223,10 +223,10 @@ def test_what_could_not_be_saved_is_refused(scene):
     ):
         with pytest.raises(amble.AmbleError, match=words):
             scene.add(actor)
-    before = scene.project.read(CRATE)
+    before = scene.project._read(CRATE)
     with pytest.raises(amble.AmbleError, match="ends in"):
         amble.Scene(scene.project, CRATE).save()
-    assert scene.project.read(CRATE) == before
+    assert scene.project._read(CRATE) == before
 
 
 def test_a_folder_stands_for_its_main_or_only_scene(project):

@@ -124,11 +124,11 @@ def test_apply_changes_every_use(scene):
 
 
 def test_apply_goes_one_level_down(scene):
-    before = scene.project.read(LAMP)
+    before = scene.project._read(LAMP)
     scene.set("s/lamp/bulb", "light.intensity", 7)
     scene.apply("s")
     assert brightness(scene) == [5, 5, 7]
-    assert scene.project.read(LAMP) == before
+    assert scene.project._read(LAMP) == before
 
 
 def test_unpack_cuts_the_link_and_keeps_what_hung_from_it(scene):

@@ -76,7 +76,7 @@ class Project:
             raise _outside(str(path))
         return self._tidy(found.relative_to(self.root).as_posix())
 
-    def read(self, path: str) -> bytes:
+    def _read(self, path: str) -> bytes:
         """The bytes of a file of the project."""
         found = self._locate(path)
         if not found.is_file():
@@ -126,14 +126,14 @@ class Project:
 
     def document(self, path: str) -> document.Document:
         """What a scene's or a prefab's file holds now."""
-        data = self.read(path)
+        data = self._read(path)
         if path not in self._documents or self._documents[path][0] != data:
             self._documents[path] = data, document.decode(data, path)
         return self._documents[path][1]
 
     def controller(self, path: str) -> Controller:
         """A controller's file."""
-        return Controller.from_json(self.read(path), path)
+        return Controller.from_json(self._read(path), path)
 
     def importer(self) -> Importer:
         """Look at the assets again, and forget the models whose files have changed."""

@@ -74,7 +74,7 @@ def validate_file(project: Project, file: str, census: Census) -> list[Finding]:
 
 
 def _validate_sequence(project: Project, file: str) -> list[Finding]:
-    sequence = Sequence.from_json(project.read(file), file)
+    sequence = Sequence.from_json(project._read(file), file)
     if sequence.scene is None:
         return []
     scene = project._tidy(sequence.scene)

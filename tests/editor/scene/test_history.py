@@ -80,7 +80,7 @@ def test_undoing_gives_the_first_bytes_and_redoing_the_last(yard, tmp_path, seed
 
     def contents():
         paths = {"main.scene.json", ASSETS[2], *session.workspace.documents}
-        return {path: session.project.read(path) for path in paths}
+        return {path: session.project._read(path) for path in paths}
 
     def on_disk():
         desk.save()

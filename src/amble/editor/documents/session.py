@@ -90,7 +90,7 @@ class Session:
         elif path in self.workspace.documents:
             self.reveal(self.workspace.documents[path])
         else:
-            self.reveal(self.workspace.open(kind_of(self.project.read(path), path), path))
+            self.reveal(self.workspace.open(kind_of(self.project._read(path), path), path))
 
     def reveal(self, document: Document[Any]) -> None:
         """Bring an open document to the front."""

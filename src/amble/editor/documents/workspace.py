@@ -22,11 +22,11 @@ class _Shadowed(Project):
         super().__init__(root)
         self._open = documents
 
-    def read(self, path: str) -> bytes:
+    def _read(self, path: str) -> bytes:
         document = self._open.get(self._tidy(path))
         if document is not None and (document.dirty or document.disk is None):
             return document.text.encode()
-        return super().read(path)
+        return super()._read(path)
 
 
 class Workspace:

@@ -43,7 +43,7 @@ def _is_controller(session: Session, path: str) -> bool:
     if path.endswith((SUFFIX, SCENE, PREFAB, SEQUENCE)) or not path.endswith(".json"):
         return False
     try:
-        return kind_of(session.project.read(path), path) is CONTROLLER
+        return kind_of(session.project._read(path), path) is CONTROLLER
     except AmbleError:
         return False
 

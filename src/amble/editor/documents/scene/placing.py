@@ -92,7 +92,7 @@ def drop(
 ) -> None:
     """A clip or a controller goes to the character that it lands `onto`. The rest is placed."""
     path = dragged.path
-    kind = None if is_model(path) else kind_of(session.project.read(path), path)
+    kind = None if is_model(path) else kind_of(session.project._read(path), path)
     character = onto is not None and session.layout[onto].skinned_mesh is not None
     if onto is not None and character and (dragged.clip is not None or kind is CONTROLLER):
         _play(session, onto, dragged)
