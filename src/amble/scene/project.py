@@ -83,7 +83,7 @@ class Project:
             raise FormatError(f"{path} is missing")
         return read_bytes(found)
 
-    def stamps(self, folder: str = ".") -> Stamps:
+    def _stamp_files(self, folder: str = ".") -> Stamps:
         """Every file by its path from the root, with numbers that change when it does."""
         found = {}
         for parent, folders, names in os.walk(self.root / folder):
@@ -103,17 +103,17 @@ class Project:
     @property
     def scenes(self) -> list[str]:
         """The paths of its `*.scene.json` files."""
-        return [each for each in self.stamps() if each.endswith(SCENE)]
+        return [each for each in self._stamp_files() if each.endswith(SCENE)]
 
     @property
     def prefabs(self) -> list[str]:
         """The paths of its `*.prefab.json` files."""
-        return [each for each in self.stamps() if each.endswith(PREFAB)]
+        return [each for each in self._stamp_files() if each.endswith(PREFAB)]
 
     @property
     def sequences(self) -> list[str]:
         """The paths of its `*.sequence.json` files."""
-        return [each for each in self.stamps() if each.endswith(SEQUENCE)]
+        return [each for each in self._stamp_files() if each.endswith(SEQUENCE)]
 
     def main_scene(self, folder: PathLike) -> str:
         """The path of a folder's main.scene.json, or of its only scene."""
@@ -139,7 +139,7 @@ class Project:
         """Look at the assets again, and forget the models whose files have changed."""
         stamps = {
             path: stamp
-            for path, stamp in self.stamps("assets").items()
+            for path, stamp in self._stamp_files("assets").items()
             if path.endswith(SUFFIX) or not path.endswith(_NOT_MODEL_DATA)
         }
         changed = {path for path, _ in stamps.items() ^ self._stamps.items()}

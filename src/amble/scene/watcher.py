@@ -62,7 +62,7 @@ class Watcher:
         project = Project.find(path)
 
         def stamp() -> Hashable:
-            stamps = project.stamps().items()
+            stamps = project._stamp_files().items()
             return frozenset(each for each in stamps if not each[0].endswith(".navmesh"))
 
         return cls(lambda: plans_at(path), stamp, settle)

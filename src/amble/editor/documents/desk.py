@@ -130,7 +130,7 @@ class Desk:
         if self._looking is None and self._since_look >= _LOOK_EVERY * max(crowding, 1):
             self._since_look = 0.0
             if crowding > 1:
-                self._looking = in_background(session.project.stamps)
+                self._looking = in_background(session.project._stamp_files)
             else:
                 session.follow_disk()
 

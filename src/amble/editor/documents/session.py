@@ -52,7 +52,7 @@ class Session:
         self.selection, self.playback, self.staging = Selection(), Playback(), Staging()
         self.requests: list[Document[Any] | OpenModel | str] = []
         """What is waiting to be brought to the front. A text is a window's title."""
-        self.files: Stamps = self.project.stamps()
+        self.files: Stamps = self.project._stamp_files()
         """The project's files, as last seen."""
         self.copied: tuple[Scene, tuple[str, ...]] | None = None
         """What Paste would add: actors of a scene as it was."""
@@ -124,7 +124,7 @@ class Session:
 
     def follow_disk(self, files: Stamps | None = None) -> None:
         """Take in what other programs have changed. `files` saves it a look of its own."""
-        if (files := self.project.stamps() if files is None else files) != self.files:
+        if (files := self.project._stamp_files() if files is None else files) != self.files:
             self.files, self._disk = files, self._disk + 1
             self.workspace.follow_disk()
 
