@@ -115,7 +115,7 @@ class Project:
         """The paths of its `*.sequence.json` files."""
         return [each for each in self._stamp_files() if each.endswith(SEQUENCE)]
 
-    def main_scene(self, folder: PathLike) -> str:
+    def _main_scene(self, folder: PathLike) -> str:
         """The path of a folder's main.scene.json, or of its only scene."""
         scenes = [s for s in self.scenes if Path(folder).resolve() in (self.root / s).parents]
         main = sorted((s for s in scenes if Path(s).name == f"main{SCENE}"), key=len)

@@ -58,7 +58,7 @@ class Scene:
         file = as_path(path) if project is None else project.root / as_path(path)
         if file.is_dir():
             project = project or Project.find(file)
-            return cls.load(project.main_scene(file), project)
+            return cls.load(project._main_scene(file), project)
         if not file.is_file():
             raise FormatError(f"{path}: no such scene file")
         refuse_models(file)
