@@ -48,7 +48,7 @@ class Expander:
         if path not in self._sizes and depth <= _DEEPEST:
             self._sizes[path] = 0
             with suppress(AmbleError):
-                document = self._project.document(self._project._tidy(path))
+                document = self._project._document(self._project._tidy(path))
                 used = [each.path for each in document.includes]
                 used += [each.prefab.path for each in document.actors if each.prefab]
                 below = sum(self._size(each, depth + 1) for each in used)
@@ -64,7 +64,7 @@ class Expander:
             raise _CycleError(" -> ".join([*self._open[self._open.index(tidy) :], tidy]))
         if len(self._open) > _DEEPEST:
             raise FormatError(f"files are nested more than {_DEEPEST} deep")
-        document = self._project.document(tidy)
+        document = self._project._document(tidy)
         self._open.append(tidy)
         self._done[path] = self.document(document)
         self._open.pop()

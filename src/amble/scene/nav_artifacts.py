@@ -40,7 +40,7 @@ class Census:
         documents = {}
         for path in self._project.scenes:
             with suppress(AmbleError):
-                documents[path] = self._project.document(path)
+                documents[path] = self._project._document(path)
         return documents
 
     @cached_property

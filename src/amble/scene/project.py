@@ -124,7 +124,7 @@ class Project:
         advice = f"name one of {', '.join(scenes)}" if scenes else "`amble new` makes a project"
         raise FormatError(f"{folder}: it has no main{SCENE}; {advice}")
 
-    def document(self, path: str) -> document.Document:
+    def _document(self, path: str) -> document.Document:
         """What a scene's or a prefab's file holds now."""
         data = self._read(path)
         if path not in self._documents or self._documents[path][0] != data:

@@ -228,7 +228,7 @@ class Scene:
     def _draft(self, path: str) -> "Scene":
         """Another file of the project, open for edits that are sound only all together."""
         draft = _Draft(self.project, path)
-        draft.document = self.project.document(draft.path)
+        draft.document = self.project._document(draft.path)
         return draft
 
 

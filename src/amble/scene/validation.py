@@ -68,7 +68,7 @@ def validate_file(project: Project, file: str, census: Census) -> list[Finding]:
     try:
         if file.endswith(SEQUENCE):
             return _validate_sequence(project, file)
-        return validate_layout(Layout(project, file, project.document(file)), census)
+        return validate_layout(Layout(project, file, project._document(file)), census)
     except AmbleError as error:
         return [unreadable_file(file, error)]
 
@@ -78,7 +78,7 @@ def _validate_sequence(project: Project, file: str) -> list[Finding]:
     if sequence.scene is None:
         return []
     scene = project._tidy(sequence.scene)
-    layout = Layout(project, scene, project.document(scene), spawn=True)
+    layout = Layout(project, scene, project._document(scene), spawn=True)
     return Timeline(Hydration(layout), sequence, file).findings
 
 

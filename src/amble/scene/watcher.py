@@ -33,7 +33,7 @@ def plans_at(path: PathLike) -> Iterator[NavPlan | Finding]:
     for file in files:
         try:
             if not file.endswith((PREFAB, SEQUENCE)):
-                yield from plans_for(Hydration(Layout(project, file, project.document(file))))
+                yield from plans_for(Hydration(Layout(project, file, project._document(file))))
         except SceneError as error:
             yield from error.findings
         except AmbleError as error:
