@@ -131,7 +131,7 @@ class Project:
             self._documents[path] = data, document.decode(data, path)
         return self._documents[path][1]
 
-    def controller(self, path: str) -> Controller:
+    def _controller(self, path: str) -> Controller:
         """A controller's file."""
         return Controller.from_json(self._read(path), path)
 

@@ -85,7 +85,7 @@ class Adapter:
         path, repair = role.controller, "correct the controller, or choose another"
         try:
             if path is not None and path not in self.controllers:
-                self.controllers[path] = self._sources.project.controller(path)
+                self.controllers[path] = self._sources.project._controller(path)
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", AmbleWarning)
                 animator = self.animator(role, 1)

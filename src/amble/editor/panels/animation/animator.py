@@ -36,7 +36,7 @@ class AnimatorPanel(Panel):
 
         def read() -> dict[str, list[Layer]]:
             paths = {files.controller_of(each) for each in world.actors}
-            return {path: self.session.project.controller(path).layers for path in paths if path}
+            return {path: self.session.project._controller(path).layers for path in paths if path}
 
         return self._layers.get((world,), read)
 
