@@ -135,7 +135,7 @@ class Project:
         """A controller's file."""
         return Controller.from_json(self._read(path), path)
 
-    def importer(self) -> Importer:
+    def _current_importer(self) -> Importer:
         """Look at the assets again, and forget the models whose files have changed."""
         stamps = {
             path: stamp
@@ -158,7 +158,7 @@ class Project:
 
     def asset(self, reference: str, importer: Importer | None = None) -> Asset:
         """A loaded model, by its id or its path from the root."""
-        importer = importer or self.importer()
+        importer = importer or self._current_importer()
         source = importer.find(reference)
         if source not in self._assets:
             self._assets[source] = importer.load(source, {})
@@ -166,7 +166,7 @@ class Project:
 
     def manifests(self) -> list[Manifest]:
         """Every model's manifest, importing those that are new or changed. A bad one warns."""
-        importer, found = self.importer(), []
+        importer, found = self._current_importer(), []
         for source in importer.sources:
             try:
                 known = importer.manifests.get(source)
@@ -186,7 +186,7 @@ class Project:
             raise FormatError(
                 f"a model imports with scale, up and default_clip, not {min(unknown)}"
             )
-        importer = self.importer()
+        importer = self._current_importer()
         inside = (self.root / as_path(path)).resolve()
         if str(path) in importer.by_id:
             source = importer.by_id[str(path)]
@@ -197,7 +197,7 @@ class Project:
         else:
             problem = describe_unknown("asset", str(path), importer.sources)
             raise FormatError(f"{path}: no such file, and {problem}")
-        importer = self.importer()
+        importer = self._current_importer()
         if settings:
             self._assets[source] = importer.load(importer.find(source), settings)
         return self.asset(source, importer).manifest

@@ -89,7 +89,7 @@ def _drop_slots(scene: Scene, actor: Actor) -> None:
 
 
 def _relink(scene: Scene, actor: Actor) -> None:
-    importer = scene.project.importer()
+    importer = scene.project._current_importer()
 
     def linked(reference: Slot | SkinnedMesh) -> object:
         key = reference.asset if reference.asset in importer.by_id else reference.source

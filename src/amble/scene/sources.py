@@ -42,7 +42,7 @@ class Sources:
 
     @cached_property
     def _importer(self) -> Importer:
-        return self.project.importer()
+        return self.project._current_importer()
 
     def asset(self, reference: Reference, findings: list[Finding]) -> Asset | None:
         """The model that a component names. What is wrong is added to `findings`."""

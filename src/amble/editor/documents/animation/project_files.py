@@ -59,7 +59,7 @@ def model_of(session: Session, actor: Actor) -> Model | None:
     """A skinned actor's model with its libraries' clips, even while its controller has faults."""
     if (mesh := actor.skinned_mesh) is None:
         return None
-    project, importer = session.project, session.project.importer()
+    project, importer = session.project, session.project._current_importer()
     try:
         asset = project.asset(mesh.asset or mesh.source, importer)
         names = actor.animation.libraries if actor.animation else ()

@@ -62,7 +62,7 @@ class Assets(Panel):
 
     def _list(self) -> Iterator[_Row]:
         session, wanted = self.session, self._search.strip().casefold()
-        manifests, folders = session.project.importer().manifests, set[str]()
+        manifests, folders = session.project._current_importer().manifests, set[str]()
         # Within each folder, its folders come first.
         order = {
             p: [(i == p.count("/"), n.casefold()) for i, n in enumerate(p.split("/"))]
