@@ -180,7 +180,7 @@ def test_a_static_model_is_placed_whole_or_by_the_part(scene, name):
 
 def rain_on(scene, manifest):
     """The ids that a grid of falling rays meets over a model."""
-    points = scene.project.asset(manifest.id).model().vertices()
+    points = scene.project._asset(manifest.id).model().vertices()
     low, high = points.min(0), points.max(0)
     origins = np.random.default_rng(0).uniform(low, high, (200, 3))
     origins[:, 1] = high[1] + 5

@@ -156,7 +156,7 @@ class Project:
             }
         return self._importer
 
-    def asset(self, reference: str, importer: Importer | None = None) -> Asset:
+    def _asset(self, reference: str, importer: Importer | None = None) -> Asset:
         """A loaded model, by its id or its path from the root."""
         importer = importer or self._current_importer()
         source = importer.find(reference)
@@ -171,7 +171,7 @@ class Project:
             try:
                 known = importer.manifests.get(source)
                 current = known is not None and known.sha256 == importer.digest(source)
-                found.append(known if known and current else self.asset(source, importer).manifest)
+                found.append(known if known and current else self._asset(source, importer).manifest)
             except AmbleError as error:
                 warn(str(error))
         return found
@@ -200,7 +200,7 @@ class Project:
         importer = self._current_importer()
         if settings:
             self._assets[source] = importer.load(importer.find(source), settings)
-        return self.asset(source, importer).manifest
+        return self._asset(source, importer).manifest
 
     def _copy_in(self, path: Path) -> str:
         path = path.resolve()

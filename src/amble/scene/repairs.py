@@ -94,7 +94,7 @@ def _relink(scene: Scene, actor: Actor) -> None:
     def linked(reference: Slot | SkinnedMesh) -> object:
         key = reference.asset if reference.asset in importer.by_id else reference.source
         try:
-            manifest = scene.project.asset(key, importer).manifest
+            manifest = scene.project._asset(key, importer).manifest
         except AmbleError:
             return reference
         return replace(reference, asset=manifest.id, source=manifest.source)

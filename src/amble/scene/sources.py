@@ -64,7 +64,7 @@ class Sources:
 
     def library(self, reference: str) -> Asset:
         """A model by its id or its path."""
-        return self.project.asset(reference, self._importer)
+        return self.project._asset(reference, self._importer)
 
     def _find(self, key: str, source: str) -> tuple[Asset | None, list[Finding]]:
         known = key in self._importer.by_id
@@ -79,7 +79,7 @@ class Sources:
             repair = "put the model in the assets folder, or choose another"
             return None, [Finding("missing-asset", f"its model is missing: {error}", repair)]
         try:
-            asset = self.project.asset(found, self._importer)
+            asset = self.project._asset(found, self._importer)
         except AmbleError as error:
             return None, [Finding("bad-asset", str(error), "repair or replace that file")]
         if key and key != asset.manifest.id:

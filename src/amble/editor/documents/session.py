@@ -113,7 +113,7 @@ class Session:
     def model(self, path: str) -> Model:
         """A model of the project. Looking at one outside `assets/` leaves no file behind."""
         if path.startswith("assets/"):
-            return self.project.asset(path).model()
+            return self.project._asset(path).model()
         file = self.project._locate(path)
         return self._loose.setdefault(path, Memo()).get((file_stamp(file),), lambda: load(file))
 

@@ -61,9 +61,9 @@ def model_of(session: Session, actor: Actor) -> Model | None:
         return None
     project, importer = session.project, session.project._current_importer()
     try:
-        asset = project.asset(mesh.asset or mesh.source, importer)
+        asset = project._asset(mesh.asset or mesh.source, importer)
         names = actor.animation.libraries if actor.animation else ()
-        return asset.with_libraries(mesh.scene, tuple(project.asset(n, importer) for n in names))
+        return asset.with_libraries(mesh.scene, tuple(project._asset(n, importer) for n in names))
     except AmbleError:
         return None
 

@@ -35,7 +35,7 @@ def options(session: Session, actor: Actor, field: str) -> Iterable[str]:
     if field == "controller":
         return (each for each in paths(session) if _is_controller(session, each))
     slots = actor.static_mesh.slots if actor.static_mesh else ()
-    assets = (session.project.asset(each) for each in {s.asset or s.source for s in slots})
+    assets = (session.project._asset(each) for each in {s.asset or s.source for s in slots})
     return (part.name for each in assets for part in each.manifest.parts)
 
 

@@ -152,7 +152,7 @@ def _play(session: Session, name: str, dragged: Dragged) -> None:
         plays = replace(plays, controller=dragged.path)
     else:
         source = project.import_model(dragged.path).source
-        own = project.asset(actor.skinned_mesh.asset or actor.skinned_mesh.source).manifest.source
+        own = project._asset(actor.skinned_mesh.asset or actor.skinned_mesh.source).manifest.source
         if source not in (own, *old.libraries):
             plays = replace(plays, libraries=(*old.libraries, source))
     with session.editing("Set animation") as scene:

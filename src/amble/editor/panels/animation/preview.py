@@ -70,7 +70,7 @@ class PreviewPanel(Panel):
         session = self.session
         actor = files.actor_in(session, session.selection.actor)
         if (mesh := actor.skinned_mesh if actor else None) is not None:
-            self._show(session.project.asset(mesh.asset or mesh.source).manifest.source)
+            self._show(session.project._asset(mesh.asset or mesh.source).manifest.source)
 
     def commands(self) -> Iterator[Command]:
         def show(tab: str) -> None:
