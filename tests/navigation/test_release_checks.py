@@ -90,7 +90,7 @@ def test_changes_that_do_not_matter_leave_it_current_to_the_byte(scene):
     scene.add(Actor("group", position=(1, 2, 3), rotation=(0, 30, 0)))
     scene.reparent("east", "group")
     scene.unpack("hut")
-    scene.document = scene.document._replace(actors=scene.actors[::-1])
+    scene._document = scene._document._replace(actors=scene.actors[::-1])
     assert codes(scene) == []
     assert plan_of(scene).build().to_bytes() == (scene.project.root / ARTIFACT).read_bytes()
 

@@ -279,12 +279,12 @@ def test_any_edits_leave_a_sound_scene_that_saves_as_it_is(scene):
     ]
     refused = 0
     for _ in range(200):
-        before = scene.document
+        before = scene._document
         try:
             rng.choice(edits)(*rng.sample(ids, 2))
         except amble.AmbleError:
             refused += 1
-            assert scene.document is before
+            assert scene._document is before
             continue
         assert scene.validate() == []
     scene.save()

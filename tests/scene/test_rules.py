@@ -87,11 +87,11 @@ def test_a_placed_model_gets_its_kind_and_moves_as_its_file_says(scene, name):
 def test_only_skinned_actors_take_controllers(scene, name):
     manifest = imported(scene.project, name)
     scene.place(manifest.id, id="a")
-    before = scene.document
+    before = scene._document
     for fields in ({"animation": Animation("any.json")}, {"hitboxes": Hitboxes()}):
         with pytest.raises(SceneError, match="only skinned actors take"):
             scene.update("a", **fields)
-    assert scene.document is before
+    assert scene._document is before
 
     entry = json.loads(scene.to_json())["actors"][0] | {"animation": {"controller": "any.json"}}
     edited = opened(scene.project, entry)

@@ -25,7 +25,7 @@ def check_edit(scene: "Scene", changed: Document, touched: set[str], *, new: boo
         related |= subtree(changed.actors, each)
     if faults := _faults(scene, changed, related):
         before = Counter(
-            (each.code, each.actor) for each in _faults(scene, scene.document, related)
+            (each.code, each.actor) for each in _faults(scene, scene._document, related)
         )
         added = Counter((each.code, each.actor) for each in faults) - before
         refuse(each for each in faults if (each.code, each.actor) in added)
@@ -115,7 +115,7 @@ def copies(scene: "Scene", top: str) -> tuple[Actor, ...]:
     """Copies of an actor and all below it, with new ids. That of `top` comes first."""
     if "/" in str(top):
         raise InvalidValueError(f"{top!r} belongs to another file; unpack it, or copy it there")
-    first = scene.actors[own_place(scene.document, top)]
+    first = scene.actors[own_place(scene._document, top)]
     inside = subtree(scene.actors, top) - {top}
     originals = [first, *{each.id: each for each in scene.actors if each.id in inside}.values()]
     names = {each.id: scene.new_id(each.name or each.id) for each in originals}

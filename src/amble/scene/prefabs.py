@@ -39,7 +39,7 @@ class _Use:
     def __init__(self, scene: "Scene", actor: str) -> None:
         self.scene = scene
         self.id, _, self.inner = str(actor).partition("/")
-        self.place = own_place(scene.document, self.id)
+        self.place = own_place(scene._document, self.id)
         self.actor = scene.actors[self.place]
         if self.actor.prefab is None:
             raise InvalidValueError(f"actor {self.id!r} uses no prefab")
@@ -58,7 +58,7 @@ class _Use:
 
     def document(self, overrides: Iterable[Override]) -> Document:
         actor = with_fields(self.actor, {"prefab": Prefab(self.path, tuple(overrides))})
-        return with_actor(self.scene.document, self.place, actor)
+        return with_actor(self.scene._document, self.place, actor)
 
     def others(self, path: str) -> list[Override]:
         """The overrides that setting the target's field or property `path` leaves standing."""
@@ -184,27 +184,27 @@ def applied(scene: "Scene", actor: str) -> tuple["Scene", Document]:
     """The prefab with a use's overrides in it, and the scene in which that use has none."""
     use = _whole_use(scene, actor)
     result = _absorbed(use)
-    check_edit(scene._draft(use.path), result.document, {a.id for a in result.actors}, new=True)
+    check_edit(scene._draft(use.path), result._document, {a.id for a in result.actors}, new=True)
     return result, use.document(())
 
 
 def unpacked(scene: "Scene", actor: str) -> Document:
     """With a prefab's actors as the scene's own. Prefabs that it uses stay prefabs."""
     use = _whole_use(scene, actor)
-    contents = _absorbed(use).document
+    contents = _absorbed(use)._document
     included = (
         Actor(each.id, each.id, visible=each.visible, prefab=Prefab(each.path))
         for each in contents.includes
     )
     actors = [*included, *contents.actors]
-    taken = {each.id for each in scene.actors} | {each.id for each in scene.document.includes}
+    taken = {each.id for each in scene.actors} | {each.id for each in scene._document.includes}
     names = {each.id: f"{use.id}.{each.id}" for each in actors}
     names |= {old: scene.new_id(new) for old, new in names.items() if new in taken or new[120:]}
     moved = (with_references(each, names) for each in actors)
     qualified = {f"{use.id}/{old}": new for old, new in names.items()}
     own = tuple(with_references(each, qualified) for each in scene.actors)
     return with_actor(
-        scene.document._replace(actors=own),
+        scene._document._replace(actors=own),
         use.place,
         replace(own[use.place], prefab=None),
         *(replace(each, parent=each.parent or use.id) for each in moved),

@@ -19,7 +19,7 @@ def repair(scene: Scene, finding: Finding) -> None:
     actor = finding.actor
     match finding.fix:
         case "drop_unread" if actor is None:
-            scene.document = scene.document._replace(unread=())
+            scene._document = scene._document._replace(unread=())
         case _ if actor is None or finding.fix is None:
             raise InvalidValueError(f"this takes a decision: {finding.repair}")
         case "bake":
@@ -52,13 +52,13 @@ def _rename_repeats(scene: Scene, actor: str) -> None:
     """The first to have the id keeps it. Includes come before actors."""
     seen = False
     lists = []
-    for entries in (scene.document.includes, scene.actors):
+    for entries in (scene._document.includes, scene.actors):
         renamed = []
         for each in entries:
             repeat, seen = seen and each.id == actor, seen or each.id == actor
             renamed.append(replace(each, id=scene.new_id(actor)) if repeat else each)
         lists.append(tuple(renamed))
-    scene.document = scene.document._replace(includes=lists[0], actors=lists[1])  # type: ignore[arg-type]
+    scene._document = scene._document._replace(includes=lists[0], actors=lists[1])  # type: ignore[arg-type]
 
 
 def _give_own_artifact(scene: Scene, actor: str) -> None:
@@ -70,10 +70,10 @@ def _give_own_artifact(scene: Scene, actor: str) -> None:
 
 
 def _drop_unread(scene: Scene, actor: str) -> None:
-    place = editing.own_place(scene.document, actor)
+    place = editing.own_place(scene._document, actor)
     if isinstance(found := scene.actors[place], PartlyRead):
         whole = with_fields(replace(found, unread=()), {})
-        scene.document = editing.with_actor(scene.document, place, whole)
+        scene._document = editing.with_actor(scene._document, place, whole)
 
 
 def _drop_slots(scene: Scene, actor: Actor) -> None:
@@ -132,4 +132,4 @@ def _make_skinned(scene: Scene, actor: Actor) -> None:
             draft.add(
                 Actor(draft.new_id(slot.part), slot.part, actor.id, *where, skinned_mesh=skinned)
             )
-    scene.document = draft.document
+    scene._document = draft._document

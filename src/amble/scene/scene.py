@@ -39,7 +39,7 @@ class Scene:
     project: Project
     path: str
     """From the project's root."""
-    document: Document
+    _document: Document
     """All that the file holds. It is immutable: keep it, and assign it back to undo."""
 
     def __init__(self, project: Project, path: PathLike = "main.scene.json") -> None:
@@ -47,7 +47,7 @@ class Scene:
             raise InvalidValueError(
                 f"a scene is in a Project, not in {project!r:.60}; Scene.load(path) opens a file"
             )
-        self.project, self.path, self.document = project, project._tidy(path), Document()
+        self.project, self.path, self._document = project, project._tidy(path), Document()
 
     @classmethod
     def load(cls, path: PathLike, project: Project | None = None) -> Self:
@@ -64,12 +64,12 @@ class Scene:
         refuse_models(file)
         project = project or Project.find(file)
         scene = cls(project, project._relative(file))
-        scene.document = files.decode(read_bytes(file), str(path))
+        scene._document = files.decode(read_bytes(file), str(path))
         return scene
 
     def to_json(self) -> str:
         """The text of its file."""
-        return files.encode(self.document)
+        return files.encode(self._document)
 
     def save(self) -> None:
         """Write it to `path`. A failure leaves what was there."""
@@ -84,11 +84,11 @@ class Scene:
     @property
     def actors(self) -> tuple[Actor, ...]:
         """Its own, without those of includes and prefabs."""
-        return self.document.actors
+        return self._document.actors
 
     def layout(self) -> Layout:
         """Every actor, with includes and prefabs opened out, and its place in the world."""
-        return Layout(self.project, self.path, self.document)
+        return Layout(self.project, self.path, self._document)
 
     def validate(self) -> list[Finding]:
         """Every fault, those of navigation included."""
@@ -112,7 +112,7 @@ class Scene:
         return found or self.layout()[actor]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Scene) and self.document == other.document
+        return isinstance(other, Scene) and self._document == other._document
 
     def __repr__(self) -> str:
         return f"<Scene {self.path}: {len(self.actors)} actors>"
@@ -130,7 +130,7 @@ class Scene:
         if into is not None:
             self._edit(prefabs.with_added(self, into, checked), [into])
         else:
-            changed = self.document._replace(actors=self.actors + checked)
+            changed = self._document._replace(actors=self.actors + checked)
             self._edit(changed, [each.id for each in checked], new=True)
 
     def place(self, model: PathLike | Manifest, part: str | None = None, **fields: Any) -> Actor:
@@ -168,14 +168,14 @@ class Scene:
         """Make another scene part of this one. Its id is by default its file's name."""
         name = id or as_path(path).name.partition(".")[0]
         added = typed(Include(name, self.project._tidy(path), visible), Include, "a bad include")
-        self._edit(self.document._replace(includes=(*self.document.includes, added)), [name])
+        self._edit(self._document._replace(includes=(*self._document.includes, added)), [name])
 
     def update(self, actor: str, /, **fields: Any) -> None:
         """Set whole fields and components. None removes a component."""
         if "/" in str(actor):
             self._edit(prefabs.with_values(self, actor, fields), [actor])
         else:
-            self._edit(editing.with_updated(self.document, actor, fields), [actor])
+            self._edit(editing.with_updated(self._document, actor, fields), [actor])
 
     def set(self, actor: str, path: str, value: Any) -> None:
         """Set one property, such as "light.intensity" or "position.1"."""
@@ -198,40 +198,40 @@ class Scene:
 
     def remove(self, actor: str) -> None:
         """Remove an actor with all that lies below it, or an include."""
-        changed = prefabs.with_removed(self, actor) if "/" in str(actor) else self.document
-        self.document = editing.without(self, changed, actor)
+        changed = prefabs.with_removed(self, actor) if "/" in str(actor) else self._document
+        self._document = editing.without(self, changed, actor)
 
     def duplicate(self, actor: str) -> Actor:
         """Copy an actor with all that lies below it. Copied bounds get an artifact of their own."""
         copies = editing.copies(self, actor)
-        self.document = self.document._replace(actors=self.actors + copies)
+        self._document = self._document._replace(actors=self.actors + copies)
         return copies[0]
 
     def apply(self, actor: str) -> None:
         """Write a prefab use's overrides into the prefab's file, for every use of it."""
         prefab, document = prefabs.applied(self, actor)
         prefab.save()
-        self.document = document
+        self._document = document
 
     def rebase(self, actor: str) -> None:
         """Save a use's overrides against the prefab as it is now, dropping those that cannot be."""
-        self.document = prefabs.rebased(self, actor)
+        self._document = prefabs.rebased(self, actor)
 
     def unpack(self, actor: str) -> None:
         """Replace a use of a prefab with actors of this scene: "ID/X" becomes "ID.X"."""
-        self.document = prefabs.unpacked(self, actor)
+        self._document = prefabs.unpacked(self, actor)
 
     def _edit(self, changed: Document, touched: Iterable[str], *, new: bool = False) -> None:
         editing.check_edit(self, changed, {owner(each) for each in touched}, new=new)
-        self.document = changed
+        self._document = changed
 
     def _draft(self, path: str) -> "Scene":
         """Another file of the project, open for edits that are sound only all together."""
         draft = _Draft(self.project, path)
-        draft.document = self.project._document(draft.path)
+        draft._document = self.project._document(draft.path)
         return draft
 
 
 class _Draft(Scene):
     def _edit(self, changed: Document, touched: Iterable[str], *, new: bool = False) -> None:
-        self.document = changed
+        self._document = changed

@@ -299,4 +299,4 @@ def hydrated(scene: Scene | PathLike) -> Hydration:
     if not isinstance(scene, Scene | str | os.PathLike):
         raise InvalidValueError(f"expected a Scene or its file's path, not {scene!r:.60}")
     opened = scene if isinstance(scene, Scene) else Scene.load(scene)
-    return Hydration(Layout(opened.project, opened.path, opened.document, spawn=True))
+    return Hydration(Layout(opened.project, opened.path, opened._document, spawn=True))

@@ -132,7 +132,7 @@ class Session:
     def scene(self) -> Scene:
         """A copy of the open scene. To change it, use `editing`."""
         scene = Scene(self.project, self.document.path)
-        scene.document = self.document.value
+        scene._document = self.document.value
         return scene
 
     @contextmanager
@@ -140,7 +140,7 @@ class Session:
         """Yield the open scene, to be changed as one step. An exception changes nothing."""
         scene = self.scene
         yield scene
-        self.workspace.change(label, {self.document: scene.document})
+        self.workspace.change(label, {self.document: scene._document})
 
     def transform(self, label: str, fields: Transforms) -> None:
         """Set actors' positions, rotations or scales. While playing, only until Stop.

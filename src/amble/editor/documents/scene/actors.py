@@ -47,7 +47,7 @@ def paste(session: Session, source: Scene, actors: Sequence[str], label: str = "
             top, *below = copies(source, each)
             parent = top.parent if top.parent in session.layout.index else None
             top = replace(top, name=unused(title(source[each]), names), parent=parent)
-            scene.document = scene.document._replace(actors=(*scene.actors, top, *below))
+            scene._document = scene._document._replace(actors=(*scene.actors, top, *below))
             names.add(top.name)
             made.append(top.id)
     session.selection.select(*made)
@@ -57,8 +57,8 @@ def remove(session: Session, actors: Sequence[str]) -> None:
     with session.editing("Delete") as scene:
         chosen = tops(session.layout, actors)
         # One at a time, a thousand actors would lay the scene out a thousand times.
-        scene.document = without(
-            scene, scene.document, *(each for each in chosen if "/" not in each)
+        scene._document = without(
+            scene, scene._document, *(each for each in chosen if "/" not in each)
         )
         for each in chosen:
             if "/" in each:

@@ -64,7 +64,7 @@ def apply(session: Session, use: str) -> None:
     """Unlike `Scene.apply`, it leaves the prefab's file alone until that is saved."""
     prefab, contents = prefabs.applied(session.scene, use)
     document = session.workspace.open(SCENE, prefab.path)
-    session.workspace.change("Apply", {document: prefab.document, session.document: contents})
+    session.workspace.change("Apply", {document: prefab._document, session.document: contents})
 
 
 def rebase(session: Session, use: str) -> None:
@@ -82,7 +82,7 @@ def make_prefab(session: Session, actor: str, path: str) -> None:
     if "/" in actor:
         raise InvalidValueError(f"{actor!r} is in another file already; unpack it first")
     scene, workspace = session.scene, session.workspace
-    top, inside = scene.actors[own_place(scene.document, actor)], subtree(scene.actors, actor)
+    top, inside = scene.actors[own_place(scene._document, actor)], subtree(scene.actors, actor)
     root = replace(top, parent=None, position=(0, 0, 0), rotation=(0, 0, 0), scale=(1, 1, 1))
     members = [root if each is top else each for each in scene.actors if each.id in inside]
     path = path if path.endswith(PREFAB) else path.removesuffix(".json") + PREFAB
@@ -94,5 +94,5 @@ def make_prefab(session: Session, actor: str, path: str) -> None:
         for each in scene.actors
         if each is top or each.id not in inside
     )
-    contents = scene.document._replace(actors=tuple(kept))
+    contents = scene._document._replace(actors=tuple(kept))
     workspace.change("Make prefab", {document: document.value, session.document: contents})
