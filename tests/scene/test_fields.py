@@ -189,7 +189,7 @@ def test_rotations_are_yaw_then_pitch_then_roll(scene):
     angles = np.random.default_rng(0).uniform(-180, 180, (20, 3))
     scene.add(*(Actor(f"a{i}", rotation=each) for i, each in enumerate(angles)))
     expected = Rotation.from_euler("YXZ", angles[:, [1, 0, 2]], degrees=True).as_matrix()
-    assert np.allclose(scene.layout().matrices[:, :3, :3], expected)
+    assert np.allclose(scene._layout().matrices[:, :3, :3], expected)
 
 
 @pytest.mark.parametrize(

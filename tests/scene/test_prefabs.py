@@ -185,7 +185,7 @@ def test_scenes_include_scenes_but_not_themselves(scene):
 
 def contents(scene):
     """Each actor's values and place, whichever file it comes from."""
-    layout = scene.layout()
+    layout = scene._layout()
     return {
         actor.id.replace(".", "/"): (
             replace(actor, id="", parent=None, prefab=None),
@@ -201,7 +201,7 @@ def test_rebase_apply_and_unpack_never_change_what_a_use_shows(scene, seed):
     scene.remove("a")
     scene.remove("b")
     for number in range(14):
-        inside = [each.id for each in scene.layout().actors if "/" in each.id] or ["s/none"]
+        inside = [each.id for each in scene._layout().actors if "/" in each.id] or ["s/none"]
         actor, other, value = rng.choice(inside), rng.choice(inside), rng.randrange(1, 9)
         edit = rng.choice(
             [

@@ -136,6 +136,6 @@ def parse_point(text: str, scene: "Scene | None") -> "Point":
     except ValueError:
         if scene is None or "," in text:
             raise typer.BadParameter(f"{text!r} is not a point; write X,Y,Z") from None
-        layout = scene.layout()
+        layout = scene._layout()
         x, y, z = layout.matrices[layout.place(text), :3, 3]
     return as_point((x, y, z), "a point")

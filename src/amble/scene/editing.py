@@ -75,7 +75,7 @@ def with_updated(document: Document, actor: str, fields: dict[str, Any]) -> Docu
 
 def without(scene: "Scene", document: Document, *actors: str) -> Document:
     """Without the own actors and includes that are among `actors` or lie below them in `scene`."""
-    layout = scene.layout()
+    layout = scene._layout()
     children = children_of(layout.actors)
     gone = {each for top in actors for each in below(children, layout[top].id)}
     return document._replace(

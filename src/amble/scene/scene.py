@@ -86,21 +86,21 @@ class Scene:
         """Its own, without those of includes and prefabs."""
         return self._document.actors
 
-    def layout(self) -> Layout:
+    def _layout(self) -> Layout:
         """Every actor, with includes and prefabs opened out, and its place in the world."""
         return Layout(self.project, self.path, self._document)
 
     def validate(self) -> list[Finding]:
         """Every fault, those of navigation included."""
-        return validate_layout(self.layout())
+        return validate_layout(self._layout())
 
     def navigation(self) -> list[NavPlan]:
         """What each of its shown bounds would bake. Faults that forbid a bake raise."""
-        return plans_for(Hydration(self.layout()))
+        return plans_for(Hydration(self._layout()))
 
     def __iter__(self) -> Iterator[Actor]:
         """Every actor, with includes and prefabs opened out."""
-        return iter(self.layout().actors)
+        return iter(self._layout().actors)
 
     def __contains__(self, actor: object) -> bool:
         """Whether any of those has this id."""
@@ -109,7 +109,7 @@ class Scene:
     def __getitem__(self, actor: str) -> Actor:
         """An actor by its id, which may lead into an include or a prefab."""
         found = next((each for each in self.actors if each.id == actor), None)
-        return found or self.layout()[actor]
+        return found or self._layout()[actor]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scene) and self._document == other._document
@@ -161,7 +161,7 @@ class Scene:
     def _moves(self, fields: dict[str, Any]) -> bool:
         if (parent := fields.get("parent")) is None:
             return False
-        layout = self.layout()
+        layout = self._layout()
         return bool(layout.moving[layout.place(parent)])
 
     def include(self, path: PathLike, id: str | None = None, *, visible: bool = True) -> None:
@@ -187,7 +187,7 @@ class Scene:
 
     def reparent(self, actor: str, parent: str | None) -> None:
         """Give an actor another parent, and the transform that leaves it where it is."""
-        layout = self.layout()
+        layout = self._layout()
         home = str(actor).rpartition("/")[0]
         above = layout.index.get(home) if parent is None else layout.place(parent)
         frame = np.eye(4) if above is None else np.linalg.pinv(layout.matrices[above])

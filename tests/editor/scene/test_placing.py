@@ -177,7 +177,7 @@ def test_makes_a_prefab_that_leaves_things_in_place(ui, saved, yard):
     ui.right_click("Wall", "Hierarchy")
     ui.click("Make Prefab...")
     ui.press("Enter")
-    layout = saved().layout()
+    layout = saved()._layout()
     assert layout["wall"].prefab.path == "assets/Wall.prefab.json"
     assert layout.matrices[layout.place("wall/wall"), :3, 3] == approx((0, 1, -4))
     assert Scene.load(yard / "assets/Wall.prefab.json")["wall"].primitive.size == (0.4, 2, 4)

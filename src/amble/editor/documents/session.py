@@ -184,7 +184,7 @@ class Session:
     @property
     def layout(self) -> Layout:
         """The open scene's actors, with prefabs and includes opened out."""
-        return self._layout.get(self.version, lambda: self.scene.layout())
+        return self._layout.get(self.version, lambda: self.scene._layout())
 
     @property
     def world(self) -> World:

@@ -43,7 +43,7 @@ def paste(session: Session, source: Scene, actors: Sequence[str], label: str = "
     """Add copies of actors of `source`, which may be another scene or an older one."""
     made, names = [], {each.name for each in session.layout.actors}
     with session.editing(label) as scene:
-        for each in tops(source.layout(), actors):
+        for each in tops(source._layout(), actors):
             top, *below = copies(source, each)
             parent = top.parent if top.parent in session.layout.index else None
             top = replace(top, name=unused(title(source[each]), names), parent=parent)
