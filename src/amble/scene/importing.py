@@ -116,7 +116,7 @@ class Importer:
         models = dict.fromkeys(scenes, first) | {first.scene: first}
         for scene in models.keys() - {first.scene}:
             models[scene] = load(path, scale=manifest.scale, up=manifest.up, root=root, scene=scene)
-        described = manifest.describing(models, first.scene)
+        described = manifest._describing(models, first.scene)
         if manifest.default_clip not in (None, described.default_clip):
             problem = describe_unknown("clip", manifest.default_clip, described.clips)
             if "default_clip" in settings:

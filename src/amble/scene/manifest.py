@@ -52,7 +52,7 @@ class Manifest(Record, frozen=True, kw_only=True):
         """Write it whole, or not at all."""
         write_bytes(path, encode_document(self).encode())
 
-    def describing(self, models: Mapping[int, Model], default: int) -> Self:
+    def _describing(self, models: Mapping[int, Model], default: int) -> Self:
         """With the facts of a file whose scenes are `models`. The default clip stays if it can."""
         parts = [(part, scene) for scene, model in models.items() for part in model.parts]
         names = unique_names(part.name for part, _ in parts)
