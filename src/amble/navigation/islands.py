@@ -18,7 +18,7 @@ class Islands:
         return len(self.areas)
 
     @classmethod
-    def joined(cls, areas: Sequence[float], pairs: Iterable[Sequence[int]]) -> Self:
+    def _joined(cls, areas: Sequence[float], pairs: Iterable[Sequence[int]]) -> Self:
         """What remains of raw islands with these `areas` once each of `pairs` is joined."""
         groups = [[island] for island in range(len(areas))]
         for first, second in pairs:

@@ -78,9 +78,9 @@ class NavMesh:
         self._native = _native.NavMesh(sections, as_point(record.origin, "the origin"), lengths)
         self.polygon_count = len(self._native.polygon_islands())
         areas = self._native.island_areas()
-        self.islands = self.effective_islands = Islands.joined(areas, ())
+        self.islands = self.effective_islands = Islands._joined(areas, ())
         if self.links:
-            self.effective_islands = Islands.joined(areas, self._attach_links())
+            self.effective_islands = Islands._joined(areas, self._attach_links())
         self._sections = sections
         self._record = replace(
             record,
