@@ -192,7 +192,7 @@ class Camera:
             flat = local[..., :2] / (1 if self.orthographic else local[..., 2:])
             return np.concatenate([flat @ lens[:2, :2].T + lens[:2, 2], local[..., 2:]], -1)
 
-    def clip_matrix(self, width: int, height: int) -> Floats:
+    def _clip_matrix(self, width: int, height: int) -> Floats:
         """(4, 4) from world space less `eye` to clip space. Depth falls from 1 at `near` to 0."""
         to_unit = np.array([[2 / width, 0, 1 / width - 1], [0, -2 / height, 1 - 1 / height]])
         lens = to_unit @ self.intrinsics(width, height)

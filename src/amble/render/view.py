@@ -105,7 +105,7 @@ class View:
         jitter = _JITTER[self._frames % len(_JITTER)] if self._taa and self._frames else (0, 0)
         absent = 2 - len(shadows.maps)
         return [
-            previous.clip_matrix(*self._size),
+            previous._clip_matrix(*self._size),
             *[each.clip for each in shadows.maps] + [np.eye(4)] * absent,
             *camera.ray_matrices(*self._size),
             (*self._size, *jitter),
