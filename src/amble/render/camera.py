@@ -206,7 +206,7 @@ class Camera:
         matrix[:, :3] = matrix[:, :3] @ self.rotation
         return matrix
 
-    def ray_matrices(self, width: int, height: int) -> tuple[Floats, Floats]:
+    def _ray_matrices(self, width: int, height: int) -> tuple[Floats, Floats]:
         """Two (3, 3) that take pixel (x, y, 1) to its ray: its start less `eye`, and its direction.
 
         The direction is in world space, and one unit deep along the view axis.

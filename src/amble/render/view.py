@@ -107,7 +107,7 @@ class View:
         return [
             previous._clip_matrix(*self._size),
             *[each.clip for each in shadows.maps] + [np.eye(4)] * absent,
-            *camera.ray_matrices(*self._size),
+            *camera._ray_matrices(*self._size),
             (*self._size, *jitter),
             (*camera.rotation[2], camera.orthographic),
             previous.rotation[2],

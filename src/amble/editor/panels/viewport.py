@@ -70,7 +70,7 @@ class Sight:
         """The start and the direction of the ray under the pointer, in world space."""
         mouse = imgui.get_mouse_pos()
         pixel = np.array([mouse.x - self.origin[0] - 0.5, mouse.y - self.origin[1] - 0.5, 1])
-        start, direction = self.camera.ray_matrices(*self.size)
+        start, direction = self.camera._ray_matrices(*self.size)
         return self.camera.eye + start @ pixel, normalize(direction @ pixel)
 
     @property
