@@ -169,7 +169,7 @@ class Camera:
         """Whether all its rays are parallel."""
         return self._height is not None
 
-    def still(self) -> Self:
+    def _still(self) -> Self:
         """This camera as it is now, following nobody."""
         camera, place = copy.copy(self), self._mount()
         camera._mount = lambda: place

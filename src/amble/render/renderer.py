@@ -179,7 +179,7 @@ class Renderer:
                 cameras.append(world_camera(world, eye))
                 shots[place] = world._shot(eye)
             else:
-                cameras.append(eye.still() if isinstance(eye, Camera) else _not_a_camera(eye))
+                cameras.append(eye._still() if isinstance(eye, Camera) else _not_a_camera(eye))
         jumps: list[tuple[object, int]] = [(each, each.cuts) for each in gathered.worlds]
         if jumped := jumps != self._jumps:
             self._histories = {}
