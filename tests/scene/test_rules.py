@@ -184,7 +184,7 @@ def rain_on(scene, manifest):
     low, high = points.min(0), points.max(0)
     origins = np.random.default_rng(0).uniform(low, high, (200, 3))
     origins[:, 1] = high[1] + 5
-    return set(amble.World(scene).cast(origins, DOWN).ids) - {None}
+    return set(amble.World(scene).cast(origins, DOWN).actor_ids) - {None}
 
 
 @pytest.mark.parametrize(("static", "skinned"), list(zip(STATIC, SKINNED, strict=True)))

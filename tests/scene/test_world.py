@@ -186,7 +186,7 @@ def test_an_empty_scene_runs(scene):
     world.step(0.01)
     world.restore(world.snapshot())
     assert world.present() == ([], [], [])
-    assert world.cast((0, 0, 0), DOWN).ids == [None]
+    assert world.cast((0, 0, 0), DOWN).actor_ids == [None]
 
 
 def test_a_ray_meets_the_nearest_of_triangles_shapes_and_hitboxes(scene):
@@ -197,22 +197,22 @@ def test_a_ray_meets_the_nearest_of_triangles_shapes_and_hitboxes(scene):
     scene.place(SLIDER, id="hero", animation=Animation(MOVE), hitboxes=Hitboxes((head,)))
     world = amble.World(scene)
     hits = world.cast([(10, 9, 0), (10, 4, 0), (10, 2, 0), (12, 9, 0)], DOWN)
-    assert hits.ids == ["hero", "ball", "crate", None]
+    assert hits.actor_ids == ["hero", "ball", "crate", None]
     assert hits.actors.tolist() == [3, 1, 0, -1]
     assert hits.hitboxes.tolist() == ["head", None, None, None]
     assert hits.distances == pytest.approx([3.5, 0.5, 1, np.inf])
     assert np.allclose(hits.normals[:3], (0, 1, 0), atol=1e-5)
 
     def first(**options):
-        return world.cast((10, 9, 0), DOWN, **options).ids[0]
+        return world.cast((10, 9, 0), DOWN, **options).actor_ids[0]
 
     assert first(ignore="hero") == first(hitboxes=False) == "ball"
     assert first(ignore="hero", colliders=False) is first(max_distance=3) is None
-    assert world.cast([(10, 4, 0)] * 2, DOWN, ignore=[1, -1]).ids == ["crate", "ball"]
+    assert world.cast([(10, 4, 0)] * 2, DOWN, ignore=[1, -1]).actor_ids == ["crate", "ball"]
     world.set("hero", "mix", 1)
-    assert world.cast((20, 9, 0), DOWN).ids == ["hero"]
+    assert world.cast((20, 9, 0), DOWN).actor_ids == ["hero"]
     world.update("hero", visible=False)
-    assert world.cast((20, 9, 0), DOWN).ids == [None]
+    assert world.cast((20, 9, 0), DOWN).actor_ids == [None]
 
 
 def test_colliders_follow_what_moves_and_hides(scene):

@@ -39,7 +39,7 @@ class WorldHits:
     _cast: Sequence[Actor] = field(repr=False)
 
     @property
-    def ids(self) -> list[str | None]:
+    def actor_ids(self) -> list[str | None]:
         """The id of each ray's actor, or None for a miss."""
         return [None if each < 0 else self._cast[each].id for each in self.actors.tolist()]
 
