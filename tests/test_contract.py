@@ -91,7 +91,7 @@ def test_an_animator(knight, c):
     animator.set("speed", speeds)
     animator.set("jump", True, where=[3, 7])
     animator.step(1 / 60)
-    assert [row for row, s in enumerate(animator.status().next_state) if s == "Jump"] == [3, 7]
+    assert [row for row, s in enumerate(animator.status().next_states) if s == "Jump"] == [3, 7]
 
     poses = animator.evaluate()
     assert animator.evaluate(out=poses) is poses

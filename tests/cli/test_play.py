@@ -172,7 +172,7 @@ def test_the_demo_has_people_on_both_storeys_the_stairs_and_the_jump():
     for _ in range(40):
         people.step(0.2)
         heights.append(people.crowd.positions[:, 1])
-        jumped |= any("Jump" in each.status().state for each in people.animators)
+        jumped |= any("Jump" in each.status().states for each in people.animators)
     for animator in people.animators:
         neck = animator.evaluate().local_rotations[:, animator.model.skeleton.index("neck")]
         turned = max(turned, amble.geometry.quat_angle(neck).max())

@@ -43,7 +43,7 @@ def fire(animator, trigger, seconds=0.0):
 
 def states_of(animator, layer=0):
     status = animator.status(layer)
-    return str(status.state[0]), str(status.next_state[0])
+    return str(status.states[0]), str(status.next_states[0])
 
 
 def weights_model(count):

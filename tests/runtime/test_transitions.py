@@ -279,13 +279,13 @@ def test_entry_branches_and_exit_leaves_in_no_time():
     animator.set("tired", True, where=2)
     fire(animator, "attack", 0.5)
     wanted = ["Combat/Punch", "Combat/Blades/Knife", "Combat/Blades/Sword"]
-    assert animator.status().state.tolist() == wanted
+    assert animator.status().states.tolist() == wanted
     animator.step(0.75)
-    assert animator.status().state.tolist() == ["A", "A", "E"]
+    assert animator.status().states.tolist() == ["A", "A", "E"]
     assert animator.status().time == approx(0.25)
     animator.set("tired", False)
     animator.step(0)
-    assert animator.status().state[2] == "A"
+    assert animator.status().states[2] == "A"
 
 
 def test_the_layers_entry_reads_parameters_set_before_the_first_step():

@@ -31,11 +31,11 @@ class Status:
         return cls(tuple(names), *(read_only(each.copy()) for each in (*columns, layer["fade"])))
 
     @property
-    def state(self) -> NDArray[np.str_]:
+    def states(self) -> NDArray[np.str_]:
         """The current state's name."""
         return np.array(self.names)[self.state_index]
 
     @property
-    def next_state(self) -> NDArray[np.str_]:
+    def next_states(self) -> NDArray[np.str_]:
         """The name of the state that is fading in, or ""."""
         return np.array([*self.names, ""])[self.next_index]

@@ -45,7 +45,7 @@ def test_a_transition_to_exit_goes_to_the_layers_entry(graph):
     animator.set("speed", 1.0)
     animator.play("Wave")
     animator.step(0.01)
-    assert animator.status().state[0] == "Air/Jump"
+    assert animator.status().states[0] == "Air/Jump"
 
 
 def test_renaming_a_machine_mends_all_that_names_it(graph):
