@@ -175,7 +175,7 @@ def test_a_write_to_an_array_takes_effect_or_raises():
     with pytest.raises(amble.AmbleError, match="cannot be zero"):
         animator.rotations = (0, 0, 0, 0)
     animator.spawn(100)
-    for array in (held, animator.alive, animator.status().time, animator.root_translations):
+    for array in (held, animator.alive, animator.status().times, animator.root_translations):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 1
     assert type(animator.positions + 1) is np.ndarray

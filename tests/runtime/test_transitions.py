@@ -17,8 +17,8 @@ def animate(made, **options):
 def test_time_keeps_rising_and_a_play_once_clip_holds_its_last_frame():
     animator = animate(controller("ramp", loop=False))
     for time in (1.0, 1.5):
-        animator.step(time - animator.status().time[0])
-        assert (x_of(animator), animator.status().time[0]) == (1, time)
+        animator.step(time - animator.status().times[0])
+        assert (x_of(animator), animator.status().times[0]) == (1, time)
 
 
 @STEPS
@@ -140,7 +140,9 @@ def test_both_states_advance_under_a_linear_weight(options, x, steps):
     run(animator, 0.25, steps)
     status = animator.status()
     assert x_of(animator) == approx(x, abs=1e-6)
-    assert (status.time[0], status.next_time[0]) == approx((0.125, 0.25 + options.get("offset", 0)))
+    assert (status.times[0], status.next_times[0]) == approx(
+        (0.125, 0.25 + options.get("offset", 0))
+    )
 
 
 @STEPS
@@ -282,7 +284,7 @@ def test_entry_branches_and_exit_leaves_in_no_time():
     assert animator.status().states.tolist() == wanted
     animator.step(0.75)
     assert animator.status().states.tolist() == ["A", "A", "E"]
-    assert animator.status().time == approx(0.25)
+    assert animator.status().times == approx(0.25)
     animator.set("tired", False)
     animator.step(0)
     assert animator.status().states[2] == "A"

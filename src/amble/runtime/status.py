@@ -16,11 +16,11 @@ class Status:
     names: tuple[str, ...]
     """The layer's states. A nested one is "Machine/State"."""
     state_index: Ints
-    time: Floats
+    times: Floats
     """Normalised: 1 is a whole cycle, and it keeps rising."""
     next_index: Ints
     """-1 where there is no fade."""
-    next_time: Floats
+    next_times: Floats
     fade: Floats
     """From 0 to 1; 0 where there is none."""
 

@@ -61,7 +61,7 @@ class Audition:
             animator.play(_STATE, self.time, layer=top)
         if self.playing:
             animator.step(dt)
-            reached = float(animator.status(top).time[0])
+            reached = float(animator.status(top).times[0])
             if not state.loop and reached > 1:
                 animator.play(_STATE, layer=top)
             self.time = reached % 1

@@ -25,7 +25,7 @@ class LiveLayer(NamedTuple):
 def live_layer(animator: Animator, row: int, layer: Layer) -> LiveLayer:
     """One character in a layer of the controller that its animator was made from."""
     status, weight = animator.status(layer.name), layer.weight
-    state, time = status.names[status.state_index[row]], float(status.time[row])
+    state, time = status.names[status.state_index[row]], float(status.times[row])
     following, described = int(status.next_index[row]), Tree(layer).states.get(state)
     return LiveLayer(
         layer.name,
@@ -35,6 +35,6 @@ def live_layer(animator: Animator, row: int, layer: Layer) -> LiveLayer:
         time,
         time % 1 if described is None or described.loop else min(time, 1),
         status.names[following] if following >= 0 else "",
-        float(status.next_time[row]),
+        float(status.next_times[row]),
         float(status.fade[row]),
     )
