@@ -113,7 +113,7 @@ def test_a_synced_layer_shares_the_machine_and_has_its_own_motions():
     animator.step(0.25)
     assert x_of(animator) == approx(0.5)
     fire(animator, "go", 0.5)
-    assert animator.status("Hurt").fade[0] == 0.5
+    assert animator.status("Hurt").fades[0] == 0.5
     animator.crossfade("A", 1.0)
     assert x_of(animator) == approx(0.5 * 1.5 + 0.5 * 4)
 

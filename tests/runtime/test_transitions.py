@@ -322,7 +322,7 @@ def test_play_crossfade_and_scrub_from_code():
     assert animator.scrub("ramp", 0.9).positions[0, 0] == approx(0.9)
     assert animator.snapshot() == before
     assert x_of(animator) == approx([0, 0.5, 0.75 * 0.75 + 0.25])
-    assert animator.status().fade.tolist() == [0, 0, 0.25]
+    assert animator.status().fades.tolist() == [0, 0, 0.25]
 
 
 def test_a_loop_of_zero_length_transitions_cannot_hang_a_step():

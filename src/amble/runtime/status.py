@@ -21,7 +21,7 @@ class Status:
     next_index: Ints
     """-1 where there is no fade."""
     next_times: Floats
-    fade: Floats
+    fades: Floats
     """From 0 to 1; 0 where there is none."""
 
     @classmethod

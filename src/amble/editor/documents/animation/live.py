@@ -36,5 +36,5 @@ def live_layer(animator: Animator, row: int, layer: Layer) -> LiveLayer:
         time % 1 if described is None or described.loop else min(time, 1),
         status.names[following] if following >= 0 else "",
         float(status.next_times[row]),
-        float(status.fade[row]),
+        float(status.fades[row]),
     )
