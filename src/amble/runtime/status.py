@@ -15,7 +15,7 @@ class Status:
 
     names: tuple[str, ...]
     """The layer's states. A nested one is "Machine/State"."""
-    state_index: Ints
+    state_indices: Ints
     times: Floats
     """Normalised: 1 is a whole cycle, and it keeps rising."""
     next_index: Ints
@@ -33,7 +33,7 @@ class Status:
     @property
     def states(self) -> NDArray[np.str_]:
         """The current state's name."""
-        return np.array(self.names)[self.state_index]
+        return np.array(self.names)[self.state_indices]
 
     @property
     def next_states(self) -> NDArray[np.str_]:

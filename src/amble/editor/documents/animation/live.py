@@ -25,7 +25,7 @@ class LiveLayer(NamedTuple):
 def live_layer(animator: Animator, row: int, layer: Layer) -> LiveLayer:
     """One character in a layer of the controller that its animator was made from."""
     status, weight = animator.status(layer.name), layer.weight
-    state, time = status.names[status.state_index[row]], float(status.times[row])
+    state, time = status.names[status.state_indices[row]], float(status.times[row])
     following, described = int(status.next_index[row]), Tree(layer).states.get(state)
     return LiveLayer(
         layer.name,
