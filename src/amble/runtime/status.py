@@ -18,7 +18,7 @@ class Status:
     state_indices: Ints
     times: Floats
     """Normalised: 1 is a whole cycle, and it keeps rising."""
-    next_index: Ints
+    next_indices: Ints
     """-1 where there is no fade."""
     next_times: Floats
     fades: Floats
@@ -38,4 +38,4 @@ class Status:
     @property
     def next_states(self) -> NDArray[np.str_]:
         """The name of the state that is fading in, or ""."""
-        return np.array([*self.names, ""])[self.next_index]
+        return np.array([*self.names, ""])[self.next_indices]

@@ -26,7 +26,7 @@ def live_layer(animator: Animator, row: int, layer: Layer) -> LiveLayer:
     """One character in a layer of the controller that its animator was made from."""
     status, weight = animator.status(layer.name), layer.weight
     state, time = status.names[status.state_indices[row]], float(status.times[row])
-    following, described = int(status.next_index[row]), Tree(layer).states.get(state)
+    following, described = int(status.next_indices[row]), Tree(layer).states.get(state)
     return LiveLayer(
         layer.name,
         min(max(float(animator.get(weight)[row]), 0), 1) if isinstance(weight, str) else weight,
