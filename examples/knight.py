@@ -42,11 +42,11 @@ FPS, PRESSES = 10, {12: "attack", 26: "jump"}
 
 
 def step(dt):
-    animator.set("speed", min(4.0, 3 * animator.tick * dt))
-    if animator.tick in PRESSES:
-        animator.set(PRESSES[animator.tick], True)
+    animator.set("speed", min(4.0, 3 * animator.ticks * dt))
+    if animator.ticks in PRESSES:
+        animator.set(PRESSES[animator.ticks], True)
     for change in animator.step(dt).entered:
-        print(f"{animator.tick * dt:.1f} s: layer {change.layer} enters {change.name}")
+        print(f"{animator.ticks * dt:.1f} s: layer {change.layer} enters {change.name}")
 
 
 camera = Camera.orbit((0, 1.3, 0), 5, yaw=-40, pitch=10)

@@ -101,7 +101,7 @@ def from_devices(dt):
 
 def from_script(dt):
     """Walk off, wave, run to the right, jump and stand."""
-    frame = player.tick
+    frame = player.ticks
     press({3: "e", 20: " "}.get(frame, ""))
     play(dt, *((0, 1, 0) if frame < 10 else (1, 0, 1) if frame < 20 else (0, 0, 0)))
 

@@ -127,5 +127,5 @@ def test_a_recording_walks_a_crowd_and_steps_its_animator_once(gpu, hero, tmp_pa
     renderer, camera = Renderer(32, 32), Camera.orbit((0, 1, 0), 4)
     assert renderer.render(crowd, camera).ids.max() == 0
     renderer.record(tmp_path / "last.png", [crowd, people], camera, frames=6, fps=10)
-    assert people.tick == 5
+    assert people.ticks == 5
     assert crowd.positions[0, 2] > 0.2

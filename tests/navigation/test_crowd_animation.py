@@ -173,7 +173,7 @@ def test_one_crowd_drives_several_animators_as_they_grow_and_shrink():
     assert (first.positions[1:] == crowd.positions[[1, 3]]).all()
     assert (second.positions == crowd.positions[[2, 4]]).all()
     assert crowd.positions[3] == pytest.approx((-4, 0, 0))
-    assert (first.tick, second.tick) == (40, 40)
+    assert (first.ticks, second.ticks) == (40, 40)
     assert {event.name for _, each in events for event in each} == {"step"}
 
 

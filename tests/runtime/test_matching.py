@@ -172,10 +172,10 @@ def play(animator, ticks, rows=slice(None)):
     """Inputs that depend on the tick and the row alone. Returns a digest of what followed."""
     digest = hashlib.sha256()
     for _ in range(ticks):
-        rng = np.random.default_rng(animator.tick // 4)
+        rng = np.random.default_rng(animator.ticks // 4)
         x, z, jump, fade = rng.normal(0, 2, (4, 1100))[:, rows][:, : animator.count]
         steer(animator, x, z)
-        if animator.tick % 4 == 0:
+        if animator.ticks % 4 == 0:
             animator.set("jump", jump > 3)
             animator.crossfade("Move", 0.25, where=fade > 2)
         digest.update(animator.step(0.045).characters.tobytes())
@@ -218,7 +218,7 @@ def test_a_fade_that_freezes_a_switch_makes_no_jump_and_restores():
     for _ in range(25):
         play(animator, 1)
         before = animator.evaluate().positions
-        animator.crossfade("Move", 0.3, where=slice(animator.tick % 5, None, 5))
+        animator.crossfade("Move", 0.3, where=slice(animator.ticks % 5, None, 5))
         assert_allclose(animator.evaluate().positions, before, atol=1e-4)
         animator.restore(animator.snapshot())
 

@@ -29,7 +29,7 @@ def test_nor_does_it_slide_further_through_changes_of_gait(root_motion):
     animator = amble.Animator(arnaud(), matching(["walk", "jog", "run"]), 8, root_motion)
 
     def step(dt):
-        speeds = np.interp(animator.tick * dt - np.arange(8) * 0.16, [1, 6, 7, 12], [1, 5, 5, 1])
+        speeds = np.interp(animator.ticks * dt - np.arange(8) * 0.16, [1, 6, 7, 12], [1, 5, 5, 1])
         steer(animator, 0.0, speeds)
         animator.step(dt)
         animator.positions[:, 2] += speeds * dt * (root_motion == "keep")

@@ -86,7 +86,7 @@ def test_rows_are_stable_and_a_restore_undoes_spawns_and_despawns():
     assert animator.spawn(3).tolist() == [2, 4, 5]
     assert animator.generations.tolist() == [0, 1, 1, 0, 0, 0]
     animator.restore(saved)
-    assert (animator.count, animator.tick, animator.generations.any()) == (4, 0, False)
+    assert (animator.count, animator.ticks, animator.generations.any()) == (4, 0, False)
     assert x_of(animator).tolist() == [0.125, 0.25, 0.375, 0.5]
 
 

@@ -110,7 +110,7 @@ class Animator(Equipment):
         else:
             reports = self._stack.step(binding, self._state, self._spare, seconds)
         # Going past `__setattr__` keeps a lone character's step cheap.
-        self.__dict__["tick"] += 1
+        self.__dict__["ticks"] += 1
         return self._nothing if reports is None else Events(binding, reports)
 
     def evaluate(self, out: Poses | None = None, *, detail: Detail | None = None) -> Poses:

@@ -25,12 +25,12 @@ _IDENTITY_COLUMNS = ("alive", "generations")
 class Population:
     """The part of `Animator` that knows nothing of what characters play. Rows never shift."""
 
-    tick: int
+    ticks: int
     """How many steps have been taken."""
     _stack: "Stack | None" = None
 
     def __init__(self, binding: Binding, row: Row, count: int) -> None:
-        self._binding, self.tick, self._lock = binding, 0, threading.RLock()
+        self._binding, self.ticks, self._lock = binding, 0, threading.RLock()
         self._lease, self._cuts = Lease(), np.zeros(0, np.uint32)
         state = State(row, whole_number(count, "count"))
         state.reset(slice(None))
@@ -38,7 +38,7 @@ class Population:
 
     def __setattr__(self, name: str, value: object) -> None:
         # Otherwise `animator.position = p` would pass, and move nobody.
-        if name[0] != "_" and name != "tick" and not hasattr(type(self), name):
+        if name[0] != "_" and name != "ticks" and not hasattr(type(self), name):
             raise unknown_name("settable array", name, ("positions", "rotations", "scales"))
         object.__setattr__(self, name, value)
 
@@ -166,7 +166,7 @@ class Population:
     def snapshot(self, where: Where = None) -> bytes:
         """The whole state, or that of some rows."""
         rows = None if where is None else select(where, self.count)
-        return snapshot.pack(self._state, rows, self._fingerprint(), self.tick)
+        return snapshot.pack(self._state, rows, self._fingerprint(), self.ticks)
 
     @exclusive
     def restore(self, saved: bytes, where: Where = None) -> None:
@@ -182,7 +182,7 @@ class Population:
         if where is None and opened.rows is None:
             self._resize(opened.size)
             self._state.native.copy_from(source.native)
-            self.tick = opened.tick
+            self.ticks = opened.tick
             self._cuts += 1
             return
         rows = select(opened.rows if where is None else where, self.count)

@@ -66,7 +66,7 @@ class Audition:
                 animator.play(_STATE, layer=top)
             self.time = reached % 1
         self._shown = animator, self.time
-        inputs = self._shown, values, animator.tick
+        inputs = self._shown, values, animator.ticks
         return self._pose.get(inputs, lambda: animator.evaluate()[0])
 
 
