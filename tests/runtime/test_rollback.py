@@ -99,7 +99,7 @@ def test_chosen_rows_are_reset_saved_restored_and_copied_alone():
         (lambda: animator.restore(some), [0.125, 0.25, 0.625, 0.5]),
         (lambda: animator.restore(some, where=[1, 2]), [0.125, 0.5, 0.125, 0.5]),
         (lambda: animator.reset(where=[3]), [0.125, 0.5, 0.125, 0]),
-        (lambda: animator.copy(1, where=[0, 3]), [0.5, 0.5, 0.125, 0.5]),
+        (lambda: animator.copy_state(1, where=[0, 3]), [0.5, 0.5, 0.125, 0.5]),
     ):
         act()
         assert x_of(animator).tolist() == wanted

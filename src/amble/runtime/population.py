@@ -153,7 +153,7 @@ class Population:
         self._cuts[rows] += 1
 
     @exclusive
-    def copy(self, source: Where, where: Where) -> None:
+    def copy_state(self, source: Where, where: Where) -> None:
         """Give the characters at `where` the state of `source`: one row, or one for each."""
         sources, rows = select(source, self.count), select(where, self.count)
         self._state.assign(rows, self._state, _paired(sources, rows), keep=_IDENTITY_COLUMNS)
