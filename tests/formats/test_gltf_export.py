@@ -23,7 +23,7 @@ NODE = Path(__file__).parents[1] / "node"
 
 def awkward():
     """A model that breaks as many of glTF's rules as amble's own allow."""
-    rig = amble.Skeleton(["a", "b", "c"], [-1, -1, 1], [X, Y, Z])
+    rig = amble.Skeleton(["a", "b", "c"], [-1, -1, 1], [X, Y, Z], [(0, 0, 0, 1 + 3e-16)] * 3)
     material = Material(
         base_color=(2.0, -1.0, 0.5, 1.0),
         base_color_texture=Texture(Image(picture("TGA"), "image/tga"), uv_set=1),

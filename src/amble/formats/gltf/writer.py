@@ -60,7 +60,9 @@ class _Writer:
 
     def _add_joints(self) -> list[int]:
         skeleton, roots = self._model.skeleton, list[int]()
-        columns = (skeleton.parents, skeleton.translations, skeleton.rotations, skeleton.scales)
+        # Rounding can leave a unit quaternion's part just past 1, which the schema forbids.
+        rotations = skeleton.rotations.clip(-1, 1)
+        columns = (skeleton.parents, skeleton.translations, rotations, skeleton.scales)
         rows = zip(skeleton.names, *(each.tolist() for each in columns), strict=True)
         for name, parent, translation, rotation, scale in rows:
             node = schema.Node(
