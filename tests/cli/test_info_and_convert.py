@@ -1,6 +1,8 @@
 """`amble info` and `amble convert`."""
 
 import json
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -99,3 +101,15 @@ def test_controllers_are_cooked_with_or_without_a_model(run, models):
     assert ("clips" in facts) == bool(models)
     assert "moves  controller  0x" in run("info", "game.amble")[1]
     assert run("convert", *models, "moves.json", "game.glb")[0] == 2
+
+
+def test_a_clip_is_chosen_by_the_number_that_info_shows(run):
+    assert run("convert", "hero.glb", "one.glb", "--clip", 1)[0] == 0
+    assert amble.load("one.glb").clips.names == (mannequin().clips[1].name,)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a file's name is always Unicode")
+def test_a_file_name_in_another_encoding_still_names_the_clip(run):
+    amble.save(mannequin().clips["Walk"], name := os.fsdecode(b"caf\xe9.bvh"))
+    assert run("convert", name, "out.glb")[0] == 0
+    assert amble.load("out.glb").clips.names == ("café",)

@@ -155,3 +155,8 @@ def test_info_shows_the_map_and_what_is_unmapped(run):
     printed = run("info", "rig.glb")[1]
     assert "leftLowerLeg=calf_l" in printed
     assert "ik_foot_l" in printed.split("Unmapped joints")[1]
+
+
+def test_a_wrong_suffix_is_refused_before_any_motion_is_read(run):
+    status, said = run("retarget", "absent.bvh", "--onto", "hero.glb", "-o", "out.fbx")
+    assert (status, said.count("\n")) == (1, 1) and "cannot write .fbx" in said

@@ -68,9 +68,7 @@ class Model:
 
     def _adopted(self, clips: Iterable[Clip] | Mapping[str, Clip]) -> list[Clip]:
         if not isinstance(clips, Iterable):
-            raise InvalidValueError(
-                f"clips go in a list or a dict, as in [clip], not {clips!r:.60}"
-            )
+            raise InvalidValueError(f"give a list or a dict, as in [clip], not {clips!r:.60}")
         given = list(clips.values() if isinstance(clips, Mapping) else clips)
         for clip in given:
             if not isinstance(clip, Clip):

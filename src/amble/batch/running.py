@@ -75,5 +75,6 @@ def _spread(
 
 
 def _lost(error: Exception) -> _Attempt[Value]:
-    cause = f"the executor did not finish it ({type(error).__name__}: {error}); run the job again"
+    why = f"{type(error).__name__}: {error}".removesuffix(": ")
+    cause = f"the executor did not finish it ({why}); run the job again"
     return _Attempt(AmbleError(cause), [])

@@ -9,7 +9,16 @@ from amble import batch
 from amble.assets import Model
 from amble.batch.models import motions
 from amble.cli.jobs import Jobs, Scheduler, To, executor_for, is_folder, report_outcomes
-from amble.cli.loading import Root, Scale, Scene, Up, add_clips, chosen_scene, load_model
+from amble.cli.loading import (
+    Root,
+    Scale,
+    Scene,
+    Up,
+    add_clips,
+    chosen_clip,
+    chosen_scene,
+    load_model,
+)
 from amble.cli.output import printable
 from amble.controller import Controller
 from amble.errors import FormatError, InvalidValueError, warn
@@ -98,7 +107,9 @@ def convert(
             advance(len(models))
         model = _merge(models) if models else None
         if model and clips:
-            model = model.replace(clips=[model.clips[name] for name in dict.fromkeys(clips)])
+            model = model.replace(
+                clips=dict.fromkeys([chosen_clip(model, n) for n in clips]).keys()
+            )
     if model and compress:
         model = _compressed(model, *bounds)
         if output.suffix.lower() != ".amble":

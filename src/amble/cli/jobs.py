@@ -1,5 +1,6 @@
 """What the commands that take many files share: where the work runs, and the report on it."""
 
+import logging
 import os
 import signal
 import sys
@@ -54,6 +55,8 @@ def executor_for(jobs: Jobs, scheduler: Scheduler) -> Iterator[Executor | None]:
 @contextmanager
 def _cluster(address: str) -> Iterator[Executor]:
     distributed = require("distributed", extra="cluster", purpose="--scheduler")
+    # Dask logs a traceback when its scheduler goes, and each lost file is reported anyway.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

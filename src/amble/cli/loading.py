@@ -26,6 +26,11 @@ def chosen_scene(scene: Scene) -> str | int | None:
     return int(scene) if scene is not None and scene.isdecimal() else scene
 
 
+def chosen_clip(model: Model, name: str) -> Clip:
+    """A clip by its name, or by the number that `amble info` shows."""
+    return model.clips[int(name) if name.isdecimal() and name not in model.clips else name]
+
+
 def add_clips(model: Model, clips: list[Clip]) -> Model:
     """`model` with `clips`, numbering those whose names are taken."""
     names = unique_names([*model.clips.names, *(clip.name for clip in clips)])

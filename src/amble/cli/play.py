@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from amble.assets import Clip, Model
-from amble.cli.loading import Root, Scale, Scene, Up, load_model
+from amble.cli.loading import Root, Scale, Scene, Up, chosen_clip, load_model
 from amble.cli.output import printable
 from amble.cli.showing import Fps, Frames, Output, Show, Size, Taa, parse_size, present
 from amble.cli.steering import Keyboard, apply_settings
@@ -87,7 +87,7 @@ def play(
 def _choose(model: Model, name: str | None) -> Clip | None:
     """The named clip. By default a walk, else an idle, else the first that moves."""
     if name is not None:
-        return model.clips[int(name) if name.isdecimal() and name not in model.clips else name]
+        return chosen_clip(model, name)
 
     def appeal(clip: Clip) -> tuple[bool, int, int]:
         rank = next((i for i, word in enumerate(("walk", "idle")) if word in clip.name.lower()), 2)

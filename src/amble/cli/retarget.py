@@ -25,6 +25,7 @@ from amble.cli.loading import add_clips
 from amble.cli.output import printable
 from amble.errors import AmbleError
 from amble.formats import save
+from amble.formats.dispatch import encoder_for
 from amble.motion.tables import RetargetTable
 from amble.support.files import read_bytes
 from amble.support.progress import progress
@@ -91,6 +92,7 @@ def _into_one(
     *,
     keep_clips: bool,
 ) -> None:
+    encoder_for(output)  # A wrong suffix is refused before the work, not after it.
     model = recipe.checked_character()
     # A BVH holds one clip, so there the character's own would push the new one out.
     if not keep_clips or output.suffix.lower() == ".bvh":

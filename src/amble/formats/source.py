@@ -1,10 +1,11 @@
 """A file that is being read, and the files that it may refer to."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from amble.errors import FormatError
-from amble.support.files import read_bytes
+from amble.support.files import decode_text, read_bytes
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Source:
     """A folder, besides the file's own, whose files it may refer to."""
     used: set[Path] = field(default_factory=set, compare=False)
     """The files that `sibling` has read."""
+
+    @property
+    def name(self) -> str:
+        """The file's stem as text, even if an old archive left it in another encoding."""
+        return decode_text(os.fsencode(self.path.stem))
 
     def read(self) -> bytes:
         """The file's own bytes."""

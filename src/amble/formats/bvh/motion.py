@@ -45,7 +45,8 @@ class Motion:
         if first == len(self._lines):
             return np.empty((0, self._width))
         try:
-            table = np.loadtxt(self._lines[first:], ndmin=2)
+            # Through a generator, since NumPy would read a list without noticing Ctrl-C.
+            table = np.loadtxt((line for line in self._lines[first:]), ndmin=2)
             if table.shape[1] == self._width and -LARGEST <= table.min() <= table.max() <= LARGEST:
                 return table
         except ValueError:

@@ -24,7 +24,7 @@ def read(source: Source) -> Model:
     hierarchy = Hierarchy(lines)
     motion = Motion(lines, hierarchy.line, hierarchy.width)
     del lines
-    joints, count, name = hierarchy.joints, len(motion.frames), source.path.stem
+    joints, count, name = hierarchy.joints, len(motion.frames), source.name
     if motion.declared not in (None, count) and hierarchy.width:
         warn(f"{source.path}: it declares {motion.declared} frames but holds {count}; all are read")
     skeleton = Skeleton(

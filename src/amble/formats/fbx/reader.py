@@ -65,7 +65,7 @@ def _interruptibly(work: Callable[[], object]) -> object:
 
 class _Builder:
     def __init__(self, contents: Contents, source: Source, allowance: Allowance) -> None:
-        self._contents, self._name, self._allowance = contents, source.path.stem, allowance
+        self._contents, self._name, self._allowance = contents, source.name, allowance
         self._hierarchy = Hierarchy(contents, self._name)
         self._materials = Materials(contents, source)
         self._skins = Skins(self._hierarchy.joints, allowance)

@@ -37,7 +37,7 @@ def decode(data: bytes, source: Source) -> Model:
 class _Reader:
     def __init__(self, document: schema.Document, buffers: Buffers, source: Source) -> None:
         spell_out_nodes(document, buffers)
-        self._document, self._buffers, self._path = document, buffers, source.path
+        self._document, self._buffers, self._source = document, buffers, source
         self._hierarchy = Hierarchy(document, source.scene)
         self._materials = Materials(document, buffers)
         self._meshes = Meshes(document, buffers, self._materials)
@@ -64,12 +64,12 @@ class _Reader:
         animations = Animations(document, self._buffers, skeleton, hierarchy.joints, parts)
         model = Model(
             skeleton,
-            animations.clips(self._path.stem),
+            animations.clips(self._source.name),
             parts=parts,
             skins=list(skins.values()),
             cameras=cameras,
             lights=lights,
-            name=self._path.stem,
+            name=self._source.name,
             scenes=hierarchy.scenes,
             scene=hierarchy.scene,
             humanoid=humanoid,
@@ -136,10 +136,10 @@ class _Reader:
         missing = list(dict.fromkeys(self._materials.missing))
         if missing:
             more = f" (and {len(missing) - 1} more)" if len(missing) > 1 else ""
-            warn(f"{self._path}: a texture is left out{more}: {missing[0]}")
+            warn(f"{self._source.path}: a texture is left out{more}: {missing[0]}")
         if self._meshes.repaired:
             warn(
-                f"{self._path}: the skin weights of {self._meshes.repaired} vertices do not sum "
+                f"{self._source.path}: the skin weights of {self._meshes.repaired} vertices do not sum "
                 "to 1, and were normalised"
             )
 

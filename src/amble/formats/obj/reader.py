@@ -100,7 +100,7 @@ class _Contents:
 
 def read(source: Source) -> Model:
     """The file's polygons as triangles, in its own units and axes."""
-    name = source.path.stem
+    name = source.name
     contents = _Contents(source.read(), name)
     meshes = sum(map(len, contents.groups.values()))
     check_count(meshes, JOINTS, "groups, counting each material in one")
