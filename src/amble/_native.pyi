@@ -231,12 +231,14 @@ class Schedule:
     """Which rows of one `Poses` are due, and at what level each was last posed."""
 
     def __new__(cls, count: int, last_level: int) -> Self: ...
-    def due(
+    def advance(
         self, levels: NDArray[np.uint8], intervals: NDArray[np.uint8], cuts: NDArray[np.uint32]
-    ) -> list[NDArray[np.intp]]:
-        """Start a frame. The rows to pose in it, by level."""
-    def everyone(self) -> list[NDArray[np.intp]]:
-        """Every row, by the level at which it was last posed."""
+    ) -> None:
+        """Start a frame."""
+    def due(self) -> NDArray[np.uint32]:
+        """The rows to pose in this frame."""
+    def everyone(self) -> Schedule:
+        """A copy in which every row is due, at the level at which it was last posed."""
 
 @final
 class State:
@@ -288,7 +290,7 @@ class Machine:
         live: State | None,
         kept: State,
         outputs: Outputs,
-        by_level: Sequence[Any] | None,
+        schedule: Schedule | None,
         stage: Stage | None = None,
     ) -> None: ...
     def run(

@@ -1,5 +1,7 @@
 //! Choosing how finely and how often each character is posed, and whose turn it is.
 
+use std::ops::Range;
+
 use glam::{DMat4, DVec3, DVec4};
 
 /// How far out of view a character is still posed, in its own sizes. It is wide, for poses that
@@ -44,24 +46,30 @@ struct Entry {
     level: u8,
 }
 
-/// When each row of one set of poses was last posed.
+/// When each row of one set of poses was last posed, and which are due now.
+#[derive(Clone)]
 pub struct Schedule {
     entries: Vec<Entry>,
     frame: u32,
     begun: bool,
+    /// The rows that are due: in order, in runs, and by level.
+    pub rows: Vec<u32>,
+    pub runs: Vec<Range<usize>>,
+    pub by_level: Vec<Vec<u32>>,
 }
 
 impl Schedule {
-    pub fn new(count: usize) -> Self {
-        Self { entries: vec![Entry::default(); count], frame: 0, begun: false }
+    pub fn new(count: usize, levels: usize) -> Self {
+        let (entries, by_level) = (vec![Entry::default(); count], vec![Vec::new(); levels]);
+        Self { entries, frame: 0, begun: false, rows: Vec::new(), runs: Vec::new(), by_level }
     }
 
-    /// Starts a frame, and returns the rows to pose in it. `wanted` has each row's level, interval
-    /// and count of cuts.
-    pub fn due(&mut self, wanted: impl Iterator<Item = (u8, u8, u32)>) -> Vec<u32> {
+    /// Starts a frame. `wanted` has each row's level, interval and count of cuts.
+    pub fn advance(&mut self, wanted: impl Iterator<Item = (u8, u8, u32)>) {
         self.frame = self.frame.wrapping_add(1);
         let (frame, all) = (self.frame, !std::mem::replace(&mut self.begun, true));
-        let (mut rows, mut found) = (vec![0; self.entries.len()], 0);
+        self.rows.resize(self.entries.len(), 0);
+        let (rows, mut found) = (&mut self.rows[..], 0);
         for ((entry, (level, interval, cuts)), row) in self.entries.iter_mut().zip(wanted).zip(0..)
         {
             // Rows take turns, so that the cost is even. One that comes into view does not wait.
@@ -73,16 +81,29 @@ impl Schedule {
             rows[found] = row;
             found += usize::from(due);
         }
-        rows.truncate(found);
-        rows
+        self.rows.truncate(found);
+        self.sort_rows();
+    }
+
+    /// A copy in which every row is due, at the level at which it was last posed.
+    pub fn everyone(&self) -> Self {
+        let mut all = Self { rows: (0..self.count() as u32).collect(), ..self.clone() };
+        all.sort_rows();
+        all
+    }
+
+    fn sort_rows(&mut self) {
+        let runs = self.rows.chunk_by(|a, b| a + 1 == *b);
+        self.runs.clear();
+        self.runs.extend(runs.map(|run| run[0] as usize..run[0] as usize + run.len()));
+        self.by_level.iter_mut().for_each(Vec::clear);
+        let last = self.by_level.len() - 1;
+        for &row in &self.rows {
+            self.by_level[last.min(self.entries[row as usize].level.into())].push(row);
+        }
     }
 
     pub fn count(&self) -> usize {
         self.entries.len()
-    }
-
-    /// The level at which a row was last posed.
-    pub fn level(&self, row: u32) -> usize {
-        self.entries[row as usize].level.into()
     }
 }

@@ -1,5 +1,7 @@
 //! A level of detail: the joints that are animated, and how the others follow them.
 
+use std::ops::Range;
+
 use glam::Affine3A;
 
 use crate::rig::{Matrix, NO_JOINT};
@@ -18,8 +20,15 @@ pub struct Level {
     /// Palette rows that are a kept joint's model-space matrix times a constant: the row, the joint
     /// and the constant.
     pub bound: Vec<(usize, usize, Matrix)>,
-    /// The other rows, each with the one that it repeats.
-    pub repeats: Vec<(usize, usize)>,
+    /// The other rows in runs, each with the row that it repeats.
+    pub repeats: Vec<(Range<usize>, usize)>,
+}
+
+/// The groups of eight that rising `places` fall in.
+pub fn groups_of(places: &[usize]) -> Vec<usize> {
+    let mut groups: Vec<_> = places.iter().map(|place| place / LANES).collect();
+    groups.dedup();
+    groups
 }
 
 fn to_affine(rows: &Matrix) -> Affine3A {
@@ -64,20 +73,21 @@ impl Level {
         }
         // Where the rest pose is the bind pose, a dropped joint's row is its anchor's.
         let mut first_of: Vec<Option<(usize, Matrix)>> = vec![None; parents.len()];
-        let (mut bound, mut repeats) = (Vec::new(), Vec::new());
+        let (mut bound, mut repeats) = (Vec::new(), Vec::<(Range<usize>, usize)>::new());
         for (place, &(joint, bind)) in palette.iter().enumerate() {
             let (anchor, offset) = anchors[joint];
             let bind = if keeps[joint] { bind } else { to_rows(offset * to_affine(&bind)) };
             let (first, its_bind) = *first_of[anchor].get_or_insert((place, bind));
             if first != place && !keeps[joint] && alike(&its_bind, &bind) {
-                repeats.push((place, first));
+                match repeats.last_mut() {
+                    Some((run, repeated)) if (run.end, *repeated) == (place, first) => run.end += 1,
+                    _ => repeats.push((place..place + 1, first)),
+                }
             } else {
                 bound.push((place, anchor, bind));
             }
         }
         let (kept, dropped): (Vec<_>, _) = (0..parents.len()).partition(|&joint| keeps[joint]);
-        let mut groups: Vec<_> = kept.iter().map(|joint| joint / LANES).collect();
-        groups.dedup();
-        Self { keeps, kept, dropped, groups, bound, repeats }
+        Self { groups: groups_of(&kept), keeps, kept, dropped, bound, repeats }
     }
 }

@@ -3,6 +3,7 @@
 use glam::Affine3A;
 
 use crate::level::Level;
+use crate::simd::LANES;
 use crate::transform::{Block, Transform, to_blocks};
 
 /// An affine matrix: three rows of four.
@@ -17,6 +18,8 @@ pub struct Rig {
     pub parents: Vec<usize>,
     pub rest: Vec<Transform>,
     pub rest_blocks: Vec<Block>,
+    /// The joint in each lane of each group, counting on past the last joint.
+    pub groups: Vec<[usize; LANES]>,
     /// The joint and the inverse bind behind each palette row.
     pub palette: Vec<(usize, Matrix)>,
     /// The morph weights, and then the named floats, that hold where no clip sets them.
@@ -33,7 +36,9 @@ impl Rig {
         curves: Vec<f32>,
     ) -> Self {
         let levels = vec![Level::new(&parents, &rest, &palette, vec![true; parents.len()])];
-        Self { parents, rest_blocks: to_blocks(&rest), rest, palette, curves, levels }
+        let group = |first: usize| std::array::from_fn(|lane| first + lane);
+        let groups = (0..parents.len()).step_by(LANES).map(group).collect();
+        Self { parents, rest_blocks: to_blocks(&rest), groups, rest, palette, curves, levels }
     }
 
     /// Adds the next level of detail.

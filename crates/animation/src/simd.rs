@@ -3,6 +3,7 @@
 //! Kernels use only operations that IEEE 754 rounds exactly (no fused multiply-add, no approximate
 //! reciprocal), so every level gives the same bits.
 
+use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
 use fearless_simd::{Level, f32x8, prelude::*};
@@ -12,6 +13,46 @@ pub const LANES: usize = 8;
 /// One value for each of eight joints, or of eight characters.
 pub type Row = [f32; LANES];
 pub type Lanes<S> = f32x8<S>;
+
+#[repr(C, align(32))]
+#[derive(Clone, Copy, Default)]
+struct Cell<T>(T);
+
+/// Values made of whole rows, placed so that no row straddles two cache lines.
+#[derive(Default)]
+pub struct Aligned<T>(Vec<Cell<T>>);
+
+impl<T: Copy + Default> Aligned<T> {
+    pub fn resize(&mut self, count: usize) {
+        self.0.resize(count, Cell::default());
+    }
+}
+
+impl<T: Copy> From<&[T]> for Aligned<T> {
+    fn from(values: &[T]) -> Self {
+        Self(values.iter().copied().map(Cell).collect())
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        const { assert!(size_of::<T>() == size_of::<Cell<T>>()) };
+        // SAFETY: a cell is a `T` with no padding, as just checked.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len()) }
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        let count = self.len();
+        // SAFETY: as in `deref`.
+        unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), count) }
+    }
+}
 
 /// The levels that this processor has, best first.
 fn available() -> Vec<(&'static str, Level)> {

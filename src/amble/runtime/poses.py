@@ -95,20 +95,21 @@ class Poses:
         if self._layout is not state.native or self._binding is not binding:
             self._fit(binding, state)
         if detail is None:
-            due, self._schedule, self._placement = None, None, self._state.columns
+            self._schedule, self._placement = None, self._state.columns
         else:
             levels, intervals = detail._columns(state.count)
             if self._schedule is None:
                 self._schedule = _native.Schedule(state.count, LAST_LEVEL)
                 self._placement = {name: np.empty_like(state[name]) for name in _PLACEMENT}
-            due = self._schedule.due(levels, intervals, cuts[: state.count])
+            self._schedule.advance(levels, intervals, cuts[: state.count])
             # A character that is not posed still moves through the world.
             for name, column in self._placement.items():
                 np.copyto(column, state[name])
             if staged and self._staged:
-                staged.keep(self._staged, due)
+                staged.keep(self._staged, self._schedule.due())
         self._staged, stage = staged, staged.native if staged else None
-        binding.native.evaluate(state.native, self._state.native, self._outputs, due, stage)
+        kept = self._state.native
+        binding.native.evaluate(state.native, kept, self._outputs, self._schedule, stage)
 
     def _derived(self, *names: str) -> Floats:
         """Compute those of `names` that are missing, and return the first."""

@@ -9,12 +9,14 @@ pub mod compress;
 mod grid;
 mod packed;
 mod sample;
+mod subset;
 mod track;
 
 use bytemuck::{Pod, Zeroable};
 
 pub use build::build;
 pub use sample::Room;
+pub use subset::Subset;
 pub use track::{Channel, Interpolation, Track};
 
 use self::grid::Grid;
@@ -87,6 +89,8 @@ pub struct Keys<'a> {
     /// Three for each joint, and then one for each curve.
     storage: &'a [u8],
     packed: Option<Packed<'a>>,
+    /// Only in a [`Subset`]: for each group and channel, 1 in the lanes that had no rows on the grid.
+    off_grid: &'a [[Row; 3]],
     size: usize,
 }
 
@@ -119,6 +123,7 @@ impl<'a> Keys<'a> {
             pool: take(bytes, header.pool as usize)?,
             storage: take(bytes, 3 * joints + curves)?,
             packed: None,
+            off_grid: &[],
             size,
         };
         if header.kind == PACKED_KIND {
@@ -178,6 +183,15 @@ impl<'a> Keys<'a> {
     /// Bytes.
     pub fn size(&self) -> usize {
         self.size
+    }
+
+    /// The same for two views of one blob.
+    pub fn address(&self) -> usize {
+        self.still_joints.as_ptr().addr()
+    }
+
+    pub fn is_packed(&self) -> bool {
+        self.packed.is_some()
     }
 
     pub fn joint_count(&self) -> usize {

@@ -5,7 +5,9 @@ use fearless_simd::{dispatch, prelude::*};
 use super::packed::{MAX_COMPONENTS, Numbers, Packed};
 use super::track::slerp_series;
 use super::{Channel, Group, Interpolation, Keys, STILL, Track};
-use crate::simd::{LANES, Lanes, Row, dot, each, lerp, level, load, normalize, prefetch, splat};
+use crate::simd::{
+    Aligned, LANES, Lanes, Row, dot, each, lerp, level, load, normalize, prefetch, splat,
+};
 use crate::transform::{Block, TRANSLATION, Transform, Transforms};
 
 /// A clip at one time.
@@ -25,13 +27,13 @@ pub struct Moment<'a> {
 #[derive(Default)]
 pub struct Room {
     found: Vec<Numbers>,
-    blocks: Vec<Block>,
+    blocks: Aligned<Block>,
 }
 
 impl Room {
     pub fn fit(&mut self, groups: usize) {
         self.found.resize(groups * MAX_COMPONENTS, Numbers::default());
-        self.blocks.resize(groups, Block::default());
+        self.blocks.resize(groups);
     }
 }
 
@@ -270,6 +272,11 @@ impl Moment<'_> {
         }
         if scale != STILL {
             pose.scale = self.vectors(simd, scale);
+        }
+        if let Some(off_grid) = self.keys.off_grid.get(place) {
+            let still = Transforms::load(simd, &self.keys.still_joints[place]);
+            let off = each!(slot in 3 => load(simd, &off_grid[slot]).simd_gt(splat(simd, 0.0)));
+            pose = pose.unless(off, still);
         }
         if group.sparse_start != group.sparse_end {
             let mut block = Block::default();

@@ -2,8 +2,9 @@
 
 use fearless_simd::prelude::*;
 
+use super::Layout;
 use crate::rig::{Matrix, NO_JOINT, Rig};
-use crate::simd::{LANES, Lanes, Row, each, load, splat, transpose};
+use crate::simd::{Aligned, LANES, Lanes, Row, each, load, splat, transpose};
 use crate::transform::{Block, COMPONENTS, Transforms};
 
 /// An affine matrix for each character: three rows of four.
@@ -12,15 +13,15 @@ pub type Matrices = [Row; 12];
 #[derive(Default)]
 pub struct Batch {
     /// For each joint, padded to a multiple of eight.
-    pub local: Vec<Block>,
+    pub local: Aligned<Block>,
     /// For each joint.
-    pub model: Vec<Matrices>,
+    pub model: Aligned<Matrices>,
 }
 
 impl Batch {
     pub(super) fn fit(&mut self, rig: &Rig) {
-        self.local.resize(rig.rest_blocks.len() * LANES, Block::default());
-        self.model.resize(rig.parents.len(), Matrices::default());
+        self.local.resize(rig.rest_blocks.len() * LANES);
+        self.model.resize(rig.parents.len());
     }
 
     /// Transposes the first `count` of eight poses. Spare lanes repeat the last of them.
@@ -28,17 +29,19 @@ impl Batch {
     pub(super) fn gather<S: Simd>(
         &mut self,
         simd: S,
-        groups: &[usize],
+        layout: &Layout,
         poses: &[Block],
         count: usize,
     ) {
         let stride = poses.len() / LANES;
-        for &group in groups {
-            let joints = &mut self.local.as_chunks_mut::<LANES>().0[group];
+        let local = &mut *self.local;
+        for &group in layout.groups {
+            let joints = layout.joints[group];
+            assert!(joints.iter().all(|&joint| joint < local.len()));
             let blocks = each!(lane in 8 => &poses[lane.min(count - 1) * stride + group]);
             for component in 0..COMPONENTS {
                 let rows = transpose(each!(lane in 8 => load(simd, &blocks[lane][component])));
-                each!(joint in 8 => rows[joint].store_array(&mut joints[joint][component]));
+                each!(joint in 8 => rows[joint].store_array(&mut local[joints[joint]][component]));
             }
         }
     }

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use crate::keys::{Keys, Room};
 use crate::rig::Rig;
 use crate::root::RootTrack;
-use crate::simd::{LANES, Lanes, Row, dot, each, lerp, load, normalize, splat};
+use crate::simd::{Aligned, LANES, Lanes, Row, dot, each, lerp, load, normalize, splat};
 use crate::transform::{Block, Transform, Transforms};
 
 /// A clip, bound to a model.
@@ -26,11 +26,16 @@ pub struct Fold {
     pub mask: Option<(Vec<Row>, Vec<f32>)>,
 }
 
-/// What the samples and the layers of a plan refer to.
+/// What the samples and the layers of a plan refer to, with the joints in one order.
 #[derive(Clone, Copy)]
-pub struct Library<'a> {
-    pub motions: &'a [Motion<'a>],
-    pub folds: &'a [Fold],
+pub struct Layout<'a> {
+    pub(super) motions: &'a [Motion<'a>],
+    pub(super) folds: &'a [Fold],
+    pub(super) rest: &'a [Block],
+    /// The joint in each lane of each group.
+    pub(super) joints: &'a [[usize; LANES]],
+    /// The groups to blend.
+    pub(super) groups: &'a [usize],
 }
 
 #[derive(Clone, Copy)]
@@ -91,8 +96,8 @@ impl Plan {
 /// The local poses of eight characters, each in groups of eight joints.
 #[derive(Default)]
 pub struct Blender {
-    poses: Vec<Block>,
-    layer: Vec<Block>,
+    poses: Aligned<Block>,
+    layer: Aligned<Block>,
     curves: Vec<f32>,
     layer_curves: Vec<f32>,
     /// The groups that a layer's mask lets through.
@@ -102,8 +107,8 @@ pub struct Blender {
 
 impl Blender {
     pub fn fit(&mut self, rig: &Rig) {
-        self.poses.resize(LANES * rig.rest_blocks.len(), Block::default());
-        self.layer.resize(rig.rest_blocks.len(), Block::default());
+        self.poses.resize(LANES * rig.rest_blocks.len());
+        self.layer.resize(rig.rest_blocks.len());
         self.room.fit(rig.rest_blocks.len());
         self.curves.resize(rig.curves.len(), 0.0);
         self.layer_curves.resize(rig.curves.len(), 0.0);
@@ -123,8 +128,7 @@ impl Blender {
         &mut self,
         simd: S,
         rig: &Rig,
-        groups: &[usize],
-        Library { motions, folds }: Library,
+        &Layout { motions, folds, rest, groups, .. }: &Layout,
         plan: &Plan,
         lane: usize,
     ) {
@@ -136,7 +140,7 @@ impl Blender {
         };
         let base = plan.layers.iter().rposition(hides_all_below);
         if base.is_none() {
-            pose.copy_from_slice(&rig.rest_blocks);
+            groups.iter().for_each(|&group| pose[group] = rest[group]);
         }
         self.curves.copy_from_slice(&rig.curves);
         for (place, layer) in plan.layers.iter().enumerate().skip(base.unwrap_or(0)) {
@@ -240,8 +244,9 @@ fn fold_joints<S: Simd>(
     for &group in groups {
         let (block, over) = (&mut pose[group], &layer[group]);
         let t = load(simd, mask.map_or(&[1.0; LANES], |mask| &mask[group])) * weight;
-        let (mut pose, over) = (Transforms::load(simd, block), Transforms::load(simd, over));
-        let rotation = if additive {
+        let (under, over) = (Transforms::load(simd, block), Transforms::load(simd, over));
+        let mut pose = under;
+        pose.rotation = if additive {
             pose.translation = each!(c in 3 => pose.translation[c] + over.translation[c] * t);
             pose.scale = each!(c in 3 => pose.scale[c] * lerp(one, over.scale[c], t));
             multiply(pose.rotation, nlerp(simd, [zero, zero, zero, one], over.rotation, t))
@@ -250,10 +255,8 @@ fn fold_joints<S: Simd>(
             pose.scale = each!(c in 3 => lerp(pose.scale[c], over.scale[c], t));
             nlerp(simd, pose.rotation, over.rotation, t)
         };
-        // Normalising again would nudge the joints that the mask leaves out.
-        let untouched = t.simd_eq(zero);
-        pose.rotation = each!(c in 4 => untouched.select(pose.rotation[c], rotation[c]));
-        pose.store(block);
+        // Joints that the mask leaves out keep their bits, whichever joints share their group.
+        pose.unless([t.simd_eq(zero); 3], under).store(block);
     }
 }
 

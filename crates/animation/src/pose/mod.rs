@@ -5,6 +5,7 @@
 
 mod batch;
 mod blend;
+mod compact;
 mod output;
 
 use std::cell::RefCell;
@@ -12,7 +13,8 @@ use std::cell::RefCell;
 use fearless_simd::{dispatch, prelude::*};
 
 pub use batch::Batch;
-pub use blend::{Fold, Motion, Plan, Sample, Stratum};
+pub use blend::{Fold, Layout, Motion, Plan, Sample, Stratum};
+pub use compact::Compact;
 pub use output::{Outputs, Table};
 
 use crate::level::Level;
@@ -70,20 +72,33 @@ struct Scratch {
 
 /// Poses the characters in `rows`, which must rise strictly, into those rows of `outputs`.
 pub fn evaluate(rig: &Rig, source: &dyn Source, rows: &[u32], outputs: &Outputs) {
-    evaluate_at(rig, &rig.levels[0], source, rows, outputs);
+    evaluate_at(rig, (&rig.levels[0], None), source, rows, outputs);
 }
 
-/// The same, at one of the rig's levels of detail.
-pub fn evaluate_at(rig: &Rig, level: &Level, source: &dyn Source, rows: &[u32], outputs: &Outputs) {
+/// The same, at a level of detail, and with that level's [`Compact::layout`] if it has one.
+pub fn evaluate_at(
+    rig: &Rig,
+    (level, compact): (&Level, Option<Layout>),
+    source: &dyn Source,
+    rows: &[u32],
+    outputs: &Outputs,
+) {
     thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
     assert!(rows.is_sorted_by(|a, b| a < b), "two threads would write one row");
+    let layout = &compact.unwrap_or_else(|| Layout {
+        motions: source.motions(),
+        folds: source.folds(),
+        rest: &rig.rest_blocks,
+        joints: &rig.groups,
+        groups: &level.groups,
+    });
     amble_threads::for_each(rows.len().div_ceil(JOB_ROWS), |job| {
         let rows = &rows[job * JOB_ROWS..rows.len().min((job + 1) * JOB_ROWS)];
         SCRATCH.with_borrow_mut(|scratch| {
             scratch.blender.fit(rig);
             scratch.batch.fit(rig);
             dispatch!(simd::level().1, simd => {
-                pose_rows(simd, rig, level, source, rows, outputs, scratch)
+                pose_rows(simd, rig, (level, layout), source, rows, outputs, scratch)
             });
         });
     });
@@ -93,7 +108,7 @@ pub fn evaluate_at(rig: &Rig, level: &Level, source: &dyn Source, rows: &[u32], 
 fn pose_rows<S: Simd>(
     simd: S,
     rig: &Rig,
-    level: &Level,
+    (level, layout): (&Level, &Layout),
     source: &dyn Source,
     rows: &[u32],
     outputs: &Outputs,
@@ -101,7 +116,6 @@ fn pose_rows<S: Simd>(
 ) {
     let Scratch { plans: [first, second], blender, batch } = scratch;
     let (mut plan, mut next) = (first, second);
-    let library = blend::Library { motions: source.motions(), folds: source.folds() };
     // Plans are made one character ahead, so that its keys arrive while another is blended.
     let mut coming = rows.iter();
     let mut plan_ahead = |next: &mut Plan| {
@@ -111,7 +125,7 @@ fn pose_rows<S: Simd>(
             }
             next.clear();
             source.plan(row as usize, next);
-            next.prefetch(library.motions);
+            next.prefetch(layout.motions);
         }
     };
     plan_ahead(next);
@@ -120,12 +134,12 @@ fn pose_rows<S: Simd>(
             std::mem::swap(&mut plan, &mut next);
             plan_ahead(next);
             outputs.palette.iter().for_each(|table| table.prefetch(row));
-            blender.blend(simd, rig, &level.groups, library, plan, lane);
+            blender.blend(simd, rig, layout, plan, lane);
             source.correct_curves(row as usize, blender.curves());
             // SAFETY: `evaluate` gives each row to one job.
             unsafe { outputs.write_curves(row, blender.curves()) };
         }
-        batch.gather(simd, &level.groups, blender.poses(), rows.len());
+        batch.gather(simd, layout, blender.poses(), rows.len());
         source.correct(level, rows, batch);
         if outputs.needs_model_space() {
             batch.compose(simd, rig, &level.kept);

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, prelude::*};
 
 use super::Batch;
 use crate::level::Level;
@@ -141,7 +141,15 @@ impl Outputs<'_> {
             }
             for row in &mut rows[..count] {
                 let matrices = row.as_chunks_mut::<12>().0;
-                level.repeats.iter().for_each(|&(slot, first)| matrices[slot] = matrices[first]);
+                for (run, first) in &level.repeats {
+                    let (head, tail) = matrices[*first].split_at(8);
+                    let (head, tail) =
+                        (Lanes::from_slice(simd, head), f32x4::from_slice(simd, tail));
+                    for matrix in &mut matrices[run.clone()] {
+                        head.store_slice(&mut matrix[..8]);
+                        tail.store_slice(&mut matrix[8..]);
+                    }
+                }
             }
         }
         if let Some(mut rows) = self.matrices.as_ref().map(open) {

@@ -8,7 +8,6 @@ use super::state::{State, claim};
 use crate::errors::invalid;
 
 type Bytes<'py> = Bound<'py, PyArray1<u8>>;
-type RowsByLevel<'py> = Vec<Bound<'py, PyArray1<isize>>>;
 
 /// Each character's level and interval. `choices` has them for each number of `shares` that a
 /// character falls short of.
@@ -36,43 +35,34 @@ pub fn choose_detail<'py>(
 }
 
 #[pyclass(module = "amble._native")]
-pub struct Schedule {
-    schedule: detail::Schedule,
-    levels: usize,
-}
-
-impl Schedule {
-    fn by_level<'py>(&self, py: Python<'py>, rows: impl Iterator<Item = u32>) -> RowsByLevel<'py> {
-        let mut lists = vec![Vec::new(); self.levels];
-        for row in rows {
-            lists[self.schedule.level(row).min(self.levels - 1)].push(row as isize);
-        }
-        lists.into_iter().map(|rows| PyArray1::from_vec(py, rows)).collect()
-    }
-}
+pub struct Schedule(pub detail::Schedule);
 
 #[pymethods]
 impl Schedule {
     #[new]
     fn new(count: usize, last_level: u8) -> Self {
-        Self { schedule: detail::Schedule::new(count), levels: usize::from(last_level) + 1 }
+        Self(detail::Schedule::new(count, usize::from(last_level) + 1))
     }
 
-    fn due<'py>(
+    fn advance(
         &mut self,
-        levels: PyReadonlyArray1<'py, u8>,
-        intervals: PyReadonlyArray1<'py, u8>,
-        cuts: PyReadonlyArray1<'py, u32>,
-    ) -> PyResult<RowsByLevel<'py>> {
+        levels: PyReadonlyArray1<'_, u8>,
+        intervals: PyReadonlyArray1<'_, u8>,
+        cuts: PyReadonlyArray1<'_, u32>,
+    ) -> PyResult<()> {
         let wanted = levels.as_slice()?.iter().zip(intervals.as_slice()?).zip(cuts.as_slice()?);
-        if wanted.len() != self.schedule.count() {
+        if wanted.len() != self.0.count() {
             return Err(invalid("the detail does not suit the characters"));
         }
-        let rows = self.schedule.due(wanted.map(|((&a, &b), &c)| (a, b, c)));
-        Ok(self.by_level(cuts.py(), rows.into_iter()))
+        self.0.advance(wanted.map(|((&a, &b), &c)| (a, b, c)));
+        Ok(())
     }
 
-    fn everyone<'py>(&self, py: Python<'py>) -> RowsByLevel<'py> {
-        self.by_level(py, 0..self.schedule.count() as u32)
+    fn due<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u32>> {
+        PyArray1::from_slice(py, &self.0.rows)
+    }
+
+    fn everyone(&self) -> Self {
+        Self(self.0.everyone())
     }
 }

@@ -1,15 +1,18 @@
 //! A controller bound to a model: stepping, commands and evaluation.
 
+use std::sync::OnceLock;
+
 use amble_animation::level::Level;
 use amble_animation::machine::program::Program;
 use amble_animation::machine::{self, Command, Leaf, Outcome, Playing, RootMode};
-use amble_animation::pose::{self, Fold, Motion, Source};
+use amble_animation::pose::{self, Compact, Fold, Layout, Motion, Source};
 use amble_animation::root::{RootSettings, RootTrack};
 use amble_animation::simd::{LANES, Row};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use super::detail::Schedule;
 use super::outputs::{Arrays, Outputs};
 use super::stage::Stage;
 use super::state::{Columns, State, claim};
@@ -46,6 +49,8 @@ fn to_fold((additive, mask): BoundLayer) -> Fold {
 pub struct Machine {
     /// Borrows from `_keys`, whatever its lifetime says.
     pub(super) machine: machine::Machine<'static>,
+    /// Made when a level of detail is first used. It borrows from `_keys` too.
+    compact: OnceLock<Option<Compact<'static>>>,
     _keys: Vec<Py<Keys>>,
 }
 
@@ -66,10 +71,19 @@ fn transaction<'py>(
 }
 
 impl Machine {
+    fn level(&self, level: usize) -> (&Level, Option<Layout<'_>>) {
+        let machine::Machine { rig, motions, folds, .. } = &self.machine;
+        let compact = || self.compact.get_or_init(|| Compact::new(rig, motions, folds)).as_ref();
+        (
+            &rig.levels[level],
+            if level == 0 { None } else { compact().and_then(|all| all.layout(level)) },
+        )
+    }
+
     fn pose(
         &self,
         state: &mut Columns,
-        level: &Level,
+        level: (&Level, Option<Layout>),
         due: impl Iterator<Item = usize>,
         arrays: &mut Arrays,
         stage: Option<(&Stage, Option<f64>)>,
@@ -137,7 +151,7 @@ impl Machine {
             motions,
             leaves,
         };
-        Ok(Self { machine, _keys: owners })
+        Ok(Self { machine, compact: OnceLock::new(), _keys: owners })
     }
 
     /// Returns the reports' bytes, if there are any. `backup` ends up as `state` was.
@@ -188,36 +202,32 @@ impl Machine {
     }
 
     /// Poses the characters of `kept`, after copying them from `live` if that is given.
-    /// `by_level` has the rows for each level of detail; by default, all are posed in full.
-    #[pyo3(signature = (live, kept, outputs, by_level, stage = None))]
+    /// `schedule` has the rows for each level of detail; by default, all are posed in full.
+    #[pyo3(signature = (live, kept, outputs, schedule, stage = None))]
     fn evaluate(
         &self,
         py: Python<'_>,
         live: Option<&State>,
         kept: &State,
         outputs: &Outputs,
-        by_level: Option<Vec<PyReadonlyArray1<'_, isize>>>,
+        schedule: Option<&Schedule>,
         stage: Option<&Stage>,
     ) -> PyResult<()> {
-        let (levels, stage) = (&self.machine.rig.levels, stage.map(|stage| (stage, None)));
+        let stage = stage.map(|stage| (stage, None));
         let (kept, arrays) = (&mut *claim(&kept.0)?, &mut *claim(&outputs.0)?);
         let mut live = live.map(|live| claim(&live.0)).transpose()?;
         let live = live.as_deref_mut();
-        let Some(by_level) = by_level else {
-            return detached(py, || {
-                live.into_iter().for_each(|live| kept.copy_from(live));
-                self.pose(kept, &levels[0], 0..kept.count, arrays, stage);
-            });
-        };
-        let by_level =
-            by_level.iter().map(|rows| rows.as_slice()).collect::<Result<Vec<_>, _>>()?;
         detached(py, || {
-            let runs = by_level.iter().flat_map(|rows| rows.chunk_by(|a, b| a + 1 == *b));
-            let due: Vec<_> =
-                runs.map(|run| run[0] as usize..run[0] as usize + run.len()).collect();
-            live.into_iter().for_each(|live| kept.copy_rows(live, due.iter().cloned()));
-            for (level, rows) in levels.iter().zip(&by_level) {
-                self.pose(kept, level, rows.iter().map(|&row| row as usize), arrays, stage);
+            let Some(Schedule(due)) = schedule else {
+                live.into_iter().for_each(|live| kept.copy_from(live));
+                return self.pose(kept, self.level(0), 0..kept.count, arrays, stage);
+            };
+            live.into_iter().for_each(|live| kept.copy_rows(live, due.runs.iter().cloned()));
+            for (level, rows) in
+                due.by_level.iter().enumerate().filter(|(_, rows)| !rows.is_empty())
+            {
+                let rows = rows.iter().map(|&row| row as usize);
+                self.pose(kept, self.level(level), rows, arrays, stage);
             }
         })
     }
@@ -236,7 +246,7 @@ impl Machine {
         let mut arrays = outputs.map(|outputs| claim(&outputs.0)).transpose()?;
         let level = if arrays.is_some() { &self.machine.rig.levels[0] } else { &stage.level };
         let arrays = arrays.as_deref_mut().unwrap_or(&mut nothing);
-        detached(py, || self.pose(state, level, 0..state.count, arrays, Some((stage, dt))))
+        detached(py, || self.pose(state, (level, None), 0..state.count, arrays, Some((stage, dt))))
     }
 
     fn first_unsound(&self, state: &State) -> PyResult<Option<usize>> {

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from amble import _native
 from amble.assets import Model
@@ -19,7 +20,6 @@ from amble.runtime.modifiers.base import Modifier, Native
 from amble.runtime.modifiers.draft import LOCALS, Draft
 from amble.runtime.modifiers.feet import FootPlacement
 from amble.runtime.poses import output_shapes
-from amble.runtime.rows import RowNumbers
 from amble.runtime.state import Row, State, as_bytes
 from amble.support.arrays import Floats
 
@@ -32,11 +32,11 @@ class Staged(NamedTuple):
     native: _native.Stage
     carried: Arrays
 
-    def keep(self, earlier: "Staged", due: Sequence[RowNumbers]) -> None:
+    def keep(self, earlier: "Staged", due: NDArray[np.uint32]) -> None:
         """Give the rows that are not `due` what they had."""
         for name, array in self.carried.items():
             idle = np.ones(len(array), bool)
-            idle[np.concatenate(due)] = False
+            idle[due] = False
             array[idle] = earlier.carried[name][idle]
 
 
