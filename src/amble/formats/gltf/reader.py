@@ -139,8 +139,8 @@ class _Reader:
             warn(f"{self._source.path}: a texture is left out{more}: {missing[0]}")
         if self._meshes.repaired:
             warn(
-                f"{self._source.path}: the skin weights of {self._meshes.repaired} vertices do not sum "
-                "to 1, and were normalised"
+                f"{self._source.path}: the skin weights of {self._meshes.repaired} vertices do "
+                "not sum to 1, and were normalised"
             )
 
 
