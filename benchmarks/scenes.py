@@ -15,12 +15,12 @@ from amble.scene import (
     Light,
     Prefab,
     Primitive,
-    PropertyOverride,
     SkinnedMesh,
     Slot,
     StaticMesh,
     validate,
 )
+from amble.scene.actor import PropertyOverride
 from benchmarks.harness import Result, best_times
 
 _PERSON, _TREE, _WALK = "assets/person.glb", "assets/tree.glb", "assets/walk.controller.json"

@@ -1,9 +1,12 @@
 """The slips that newcomers make either work, or raise an error that names the fix."""
 
+from importlib.metadata import version
+
 import numpy as np
 import pytest
 
 import amble
+from amble.cli.app import run
 from amble.scene import Actor, Sequence, new_project, validate
 
 FLOOR = [(-6, 0, -6), (-6, 0, 6), (6, 0, 6), (6, 0, -6)], [(0, 1, 2), (0, 2, 3)]
@@ -28,6 +31,9 @@ SLIPS = {
     "override takes": lambda hero: amble.Animator(hero).override(hero.clips[0]),
     "did you mean 'positions'": lambda hero: setattr(amble.Animator(hero), "position", (1, 0, 0)),
     r"Skeleton, not 'hero.glb'; open": lambda hero: amble.retarget(hero.clips[0], "hero.glb"),
+    "a list or a dict": lambda hero: hero.with_clips(hero.clips[0]),
+    "model.skeleton": lambda hero: amble.Clip.from_arrays(hero, rotations=np.zeros((2, 23, 3))),
+    "from_matrix": lambda hero: amble.Detail.from_camera(amble.Animator(hero), np.eye(4), 8, 8),
     "NavMesh.bake": lambda hero: amble.NavMesh(hero),
     "Scene.load": lambda hero: amble.Scene("main.scene.json"),
     "path, not None": lambda hero: amble.Project(None),
@@ -46,6 +52,12 @@ def test_a_slip_names_its_fix(hero, advice):
 def test_the_renderer_says_where_it_lives():
     with pytest.raises(AttributeError, match=r"from amble\.render import Renderer"):
         _ = amble.Renderer
+
+
+def test_the_command_tells_its_version(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        run(["--version"])
+    assert capsys.readouterr().out == f"amble {version('amble')}\n"
 
 
 def test_where_takes_what_numpy_where_gives(hero):

@@ -14,7 +14,9 @@ import numpy as np
 import pytest
 
 import amble
-from amble.assets.cooked import CODECS, Archive, Codec, Section, cook
+from amble.assets.cooked import Archive, Codec, Section
+from amble.assets.cooked.archive import cook
+from amble.assets.cooked.codecs import CODECS
 from amble.assets.cooked.container import seal, unseal
 from tests import corpus
 from tests.formats.damage import JUNK, places, put

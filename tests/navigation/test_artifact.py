@@ -10,8 +10,8 @@ import pytest
 
 from amble import Link, NavMesh
 from amble.errors import FormatError, InvalidValueError
-from amble.navigation import GENERATOR, PathSample
-from amble.navigation.artifact import ENVELOPE
+from amble.navigation import PathSample
+from amble.navigation.artifact import ENVELOPE, GENERATOR
 from tests.navigation.levels import RECAST_AGENT, bake, floor, storeys
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "pads-v1.navmesh"

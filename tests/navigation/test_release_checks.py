@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import amble
-from amble.navigation import GENERATOR
+from amble.navigation.artifact import GENERATOR
 from amble.scene import Actor, Light, NavObstacle, Primitive, SceneError, repair, validate
 from amble.scene.watcher import Watcher
 from tests.navigation.scenes import ARTIFACT, EAST, HUT, WEST, pads, plan_of, use

@@ -7,7 +7,6 @@ from amble.assets import Mesh, Part
 from amble.samples import mannequin
 from amble.scene import (
     Actor,
-    AddOverride,
     Agent,
     Brush,
     Collider,
@@ -15,12 +14,15 @@ from amble.scene import (
     NavObstacle,
     NavSample,
     Primitive,
+    SceneError,
+    repair,
+)
+from amble.scene.actor import (
+    AddOverride,
     PropertyOverride,
     RemoveOverride,
     ReparentOverride,
-    SceneError,
     ValueOverride,
-    repair,
 )
 from tests.navigation import levels
 from tests.navigation.scenes import EAST, HUT, WEST, blocked, bounds, faults, pads, plan_of, use

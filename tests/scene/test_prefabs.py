@@ -6,17 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 import amble
-from amble.scene import (
-    Actor,
-    Animation,
-    Light,
-    Prefab,
-    Primitive,
-    PropertyOverride,
-    SceneError,
-    ValueOverride,
-    repair,
-)
+from amble.scene import Actor, Animation, Light, Prefab, Primitive, SceneError, repair
+from amble.scene.actor import PropertyOverride, ValueOverride
 from tests.scene.stock import SLIDER, faults, height_at, place_of, typed
 
 LAMP, STREET = "lamp.prefab.json", "street.prefab.json"

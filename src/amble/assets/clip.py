@@ -35,6 +35,7 @@ class Clip:
     curves: tuple[Curve, ...]
     """Its morph and float tracks."""
     events: tuple[Marker, ...]
+    """(seconds, name) each, in order of time."""
     markers: tuple[Marker, ...]
     """Sync markers, such as footfalls, which keep the clips of a blend tree in step."""
     residual: Floats | None = None

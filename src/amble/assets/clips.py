@@ -28,6 +28,7 @@ class Clips:
         return tuple(self._named)
 
     def __getitem__(self, key: str | int) -> Clip:
+        """A clip by its name or its place."""
         if isinstance(key, int | np.integer):
             if not -len(self) <= key < len(self):
                 raise UnknownNameError(f"no clip {key}; the model has {len(self)}")

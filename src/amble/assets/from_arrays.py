@@ -27,6 +27,8 @@ def array_tracks(
     form: Form | None,
 ) -> list[Track]:
     """The tracks for the arguments of `Clip.from_arrays`."""
+    if not isinstance(skeleton, Skeleton):
+        raise InvalidValueError(f"a clip needs a Skeleton (model.skeleton), not {skeleton!r:.60}")
     rate = number(rate, "rate", minimum=0, above=True)
     arrays: dict[Channel, Floats] = {}
     if rotations is not None:

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from amble.assets.cooked import CODECS, Archive, Codec, cook
-from amble.assets.cooked.archive import codec_for
+from amble.assets.cooked import Archive, Codec
+from amble.assets.cooked.archive import codec_for, cook
+from amble.assets.cooked.codecs import CODECS
 from amble.assets.cooked.container import map_file
 from amble.assets.model import Model
 from amble.assets.skeleton import name_hash, unique_names

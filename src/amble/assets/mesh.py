@@ -17,8 +17,11 @@ class MorphTarget:
 
     name: str
     positions: Floats
+    """(V, 3) mesh space."""
     normals: Floats | None = None
+    """(V, 3) mesh space."""
     tangents: Floats | None = None
+    """(V, 3) mesh space."""
 
 
 class Mesh:

@@ -30,7 +30,9 @@ class Model:
     name: str
     skeleton: Skeleton
     clips: Clips
+    """By name or by place."""
     parts: tuple[Part, ...]
+    """Its meshes, by the node that holds them."""
     skins: tuple[Skin, ...]
     cameras: tuple[Lens, ...]
     lights: tuple[Light, ...]
@@ -69,6 +71,8 @@ class Model:
     def _adopted(self, clips: Iterable[Clip] | Mapping[str, Clip]) -> list[Clip]:
         if not isinstance(clips, Iterable):
             raise InvalidValueError(f"give a list or a dict, as in [clip], not {clips!r:.60}")
+        if not isinstance(clips, Iterable):
+            raise InvalidValueError(f"clips come in a list or a dict, as [clip], not {clips!r:.60}")
         given = list(clips.values() if isinstance(clips, Mapping) else clips)
         for clip in given:
             if not isinstance(clip, Clip):

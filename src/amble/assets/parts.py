@@ -30,6 +30,7 @@ class Part:
 
     name: str
     joint: int
+    """A place in the skeleton."""
     meshes: tuple[Mesh, ...]
     skin: int | None
     """A place in `Model.skins`, or None for a rigid part."""
@@ -70,11 +71,13 @@ class Lens:
 
     name: str
     joint: int
+    """A place in the skeleton."""
     fov: float | None = 45.0
     """Vertical, in degrees. None for an orthographic camera."""
     height: float | None = None
     """An orthographic camera's whole height, in metres."""
     aspect: float | None = None
+    """Width over height, if the file says."""
     near: float = 0.1
     far: float | None = None
 

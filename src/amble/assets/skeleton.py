@@ -78,6 +78,7 @@ class Skeleton:
     """
 
     names: tuple[str, ...]
+    """One for each of the J joints, in the order of every array."""
     parents: Ints
     """(J,) each joint's parent, or -1 for a root."""
     translations: Floats

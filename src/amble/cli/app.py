@@ -4,6 +4,7 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
@@ -42,8 +43,20 @@ app.command()(edit)
 app.add_typer(nav, name="nav")
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"amble {version('amble')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _amble() -> None:
+def _amble(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version, and exit.")
+    ] = False,
+) -> None:
     """Load, animate and draw rigged characters."""
 
 

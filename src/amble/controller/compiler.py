@@ -25,6 +25,8 @@ from amble.errors import InvalidValueError
 class ControllerError(InvalidValueError):
     """A controller does not compile. `faults` lists every reason."""
 
+    faults: list[str]
+
     def __init__(self, faults: list[str]) -> None:
         super().__init__(faults)
         self.faults = faults

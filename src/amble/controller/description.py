@@ -70,9 +70,13 @@ class Controller:
     the controller when it is made, and later edits do not reach it.
     """
 
+    parameters: list[Parameter]
+    """In the order in which they were added."""
+    layers: list[Layer]
+    """From the bottom up. The first is "Base"."""
+
     def __init__(self) -> None:
-        self.parameters: list[Parameter] = []
-        self.layers: list[Layer] = [Layer("Base")]
+        self.parameters, self.layers = [], [Layer("Base")]
 
     def add_float(self, name: str, default: float = 0.0) -> None:
         """Add a number."""

@@ -1,7 +1,9 @@
 """A cooked .amble file as one `Model`. `AssetLibrary` gives all that such a file holds."""
 
 from amble.assets import Model
-from amble.assets.cooked import CODECS, Archive, cook
+from amble.assets.cooked import Archive
+from amble.assets.cooked.archive import cook
+from amble.assets.cooked.codecs import CODECS
 from amble.assets.cooked.container import map_file
 from amble.errors import FormatError
 from amble.formats.source import Source

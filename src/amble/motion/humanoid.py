@@ -21,6 +21,7 @@ _SIDED = (
     *(finger + segment for finger, segments in FINGERS.items() for segment in segments),
 )
 HUMAN_BONES = ("hips", *SPINE, "neck", "head", "jaw", *(s + b for s in SIDES for b in _SIDED))
+"""The bones that a humanoid may have, by VRM 1.0's names."""
 REQUIRED_BONES = ("hips", "head", *_LIMB_BONES)
 
 

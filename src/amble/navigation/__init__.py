@@ -1,20 +1,16 @@
 """Navigation meshes: the bake, its file and queries; and crowds that walk them."""
 
 from amble.navigation.agent_fields import AgentStatus
-from amble.navigation.artifact import GENERATOR
 from amble.navigation.crowd import Crowd
 from amble.navigation.inputs import AgentProfile, Link, Obstacle, PathSample
-from amble.navigation.islands import Islands
 from amble.navigation.mesh import NavMesh
 from amble.navigation.paths import OffMeshError, Path, Paths, PathStatus
 from amble.navigation.walking import locomotion
 
 __all__ = [
-    "GENERATOR",
     "AgentProfile",
     "AgentStatus",
     "Crowd",
-    "Islands",
     "Link",
     "NavMesh",
     "Obstacle",

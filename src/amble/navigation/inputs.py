@@ -57,11 +57,13 @@ class AgentProfile:
     """The upright cylinder that a mesh is baked for, in metres and degrees."""
 
     height: float = 1.8
+    """The headroom that it needs."""
     radius: float = 0.3
     """The mesh keeps this far from walls and ledges."""
     max_climb: float = 0.4
     """The highest step."""
     max_slope: float = 45.0
+    """The steepest floor."""
     max_speed: float = 1.4
     """Metres a second: the default for a crowd on the mesh. It does not shape the bake."""
 
@@ -87,7 +89,9 @@ class Link:
     """A way between two points of the mesh that is not a walk: a jump, a ladder, a door."""
 
     start: Point
+    """(3,) world space."""
     end: Point
+    """(3,) world space."""
     _: KW_ONLY
     two_way: bool = True
     cost: float | None = None
@@ -126,9 +130,12 @@ class PathSample:
 
     name: str
     start: Point
+    """(3,) world space."""
     goal: Point
+    """(3,) world space."""
     _: KW_ONLY
     reachable: bool = True
+    """Whether a route is expected, or none."""
     max_length: float | None = None
 
     def __post_init__(self) -> None:

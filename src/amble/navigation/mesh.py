@@ -42,7 +42,9 @@ class NavMesh:
 
     profile: AgentProfile
     cell_size: float
+    """A voxel's side, seen from above."""
     cell_height: float
+    """A voxel's height."""
     bounds: tuple[Point, Point]
     """The low and high corners of the box that was baked."""
     links: tuple[Link, ...]
@@ -54,8 +56,11 @@ class NavMesh:
     generator: str
     """What baked the mesh, with its libraries' versions."""
     source_scene: str | None
+    """The scene that it was baked from, if any."""
     source_fingerprint: str | None
+    """Of that scene's level at the time. Another one means that the mesh is stale."""
     samples: tuple[PathSample, ...]
+    """The routes that were expected of it."""
 
     def __init__(self, *_: object, **__: object) -> None:
         raise InvalidValueError("get a mesh from NavMesh.bake(level) or NavMesh.load(path)")

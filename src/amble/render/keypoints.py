@@ -93,6 +93,7 @@ COCO_KEYPOINTS = KeypointSet(
         ),
     ],
 )
+"""COCO's 17 keypoints in its order, for any humanoid."""
 """COCO's 17, for any humanoid."""
 
 

@@ -73,6 +73,7 @@ class Placed:
     pose: Pose | None = None
     """From `Model.pose`. By default the rest pose."""
     tint: ArrayLike = (1.0, 1.0, 1.0)
+    """(3,) or (N, 3), multiplied into the base colour."""
     ids: ArrayLike = -1
     """A number or (N,), for `Frame.ids`."""
     dual_quaternion: bool | Collection[str] = False
@@ -87,11 +88,14 @@ class Light:
 
     kind: Literal["directional", "point", "spot"] = "point"
     position: ArrayLike = (0.0, 0.0, 0.0)
+    """(3,) world space."""
     direction: ArrayLike = (0.0, -1.0, 0.0)
-    """The way that it shines, in world space."""
+    """(3,) the way that it shines, in world space."""
     color: ArrayLike = (1.0, 1.0, 1.0)
+    """(3,) linear."""
     intensity: float = 1.0
     range: float | None = None
+    """Metres at which it has faded out; None for no limit."""
     inner_angle: float = 0.0
     """Degrees from a spot's axis at which it starts to fade."""
     outer_angle: float = 45.0
@@ -116,16 +120,20 @@ class Environment:
     """The sun, the sky and the ground."""
 
     sun_direction: ArrayLike = (0.55, -0.72, -0.42)
-    """The way that it shines."""
+    """(3,) the way that it shines, in world space."""
     sun_color: ArrayLike = (1.0, 0.91, 0.77)
+    """(3,) linear."""
     sun_intensity: float = 3.0
     sky_color: ArrayLike = (0.16, 0.38, 0.86)
+    """(3,) linear, overhead."""
     horizon_color: ArrayLike = (0.80, 0.87, 0.94)
+    """(3,) linear."""
     ambient: float = 0.8
     """How strongly the sky and the ground light the scene."""
     ground: float | None = 0.0
     """The height of an endless floor that takes shadows and hides nothing, or None."""
     ground_color: ArrayLike = (0.56, 0.49, 0.37)
+    """(3,) linear."""
     scale: float = 1.0
     """The side of a ground tile. Haze and the softness and reach of shadows scale with it."""
     shadows: bool = True

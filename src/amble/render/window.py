@@ -29,6 +29,7 @@ class Orbit:
     """A camera that a mouse can turn, slide and zoom. Angles are degrees."""
 
     target: Floats
+    """(3,) world space."""
     distance: float
     yaw: float = 0.0
     pitch: float = 15.0

@@ -28,8 +28,11 @@ class Root:
     joint: str | int | None = None
     """By default, the highest joint that the controller's clips move."""
     turn: bool = True
+    """The turn about Y."""
     height: bool = True
+    """The travel along Y."""
     ground: bool = True
+    """The travel along X and Z."""
 
 
 class BoundLeaf(NamedTuple):

@@ -33,6 +33,11 @@ class Detail:
     posed on every `intervals`-th call, or at 0 not at all.
     """
 
+    levels: NDArray[np.uint8]
+    """() or (N,)."""
+    intervals: NDArray[np.uint8]
+    """() or (N,)."""
+
     def __init__(self, levels: ArrayLike = 0, intervals: ArrayLike = 1) -> None:
         self.levels = checked(levels, "levels", dtype=np.uint8)
         self.intervals = checked(intervals, "intervals", dtype=np.uint8)
@@ -44,6 +49,8 @@ class Detail:
         cls, animator: Population, camera: _Camera, width: int, height: int, *, quality: float = 1.0
     ) -> Self:
         """Levels and intervals for an image of that size. See `from_matrix`."""
+        if not hasattr(camera, "_clip_matrix"):
+            raise InvalidValueError(f"expected a Camera, not {camera!r:.60}; or use from_matrix")
         from_eye = camera._clip_matrix(width, height).copy()
         from_eye[:, 3] -= from_eye[:, :3] @ camera.eye
         return cls.from_matrix(animator, from_eye, quality=quality)

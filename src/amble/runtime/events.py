@@ -22,6 +22,7 @@ class Event(NamedTuple):
     """A clip's event that a character crossed, or a state that it entered or left."""
 
     character: int
+    """Its row."""
     name: str
     time: float
     """Seconds into its clip; 0 for a state."""
@@ -30,6 +31,7 @@ class Event(NamedTuple):
     offset: float
     """Seconds into the step."""
     layer: int
+    """A place among the controller's layers."""
     clip: str
     """Empty for a state."""
 

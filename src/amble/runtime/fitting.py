@@ -13,7 +13,7 @@ from amble.runtime.shapes import Capsule, Shape
 from amble.support.arrays import Floats
 
 _LIMB_PARTS = ("UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")
-_BONES = ("hips", "spine", "chest", "upperChest", "head")
+_BONES: tuple[str, ...] = ("hips", "spine", "chest", "upperChest", "head")
 _BONES += tuple(side + part for side in ("left", "right") for part in _LIMB_PARTS)
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 import numpy as np
@@ -92,6 +92,7 @@ class Hitboxes:
         if poses is not None:
             rows, frames = self._posed(poses)
         else:
+            near: Callable[[Animator], tuple[RowNumbers, Floats]]
             near = exclusive(lambda _: self._near(between, batch, radii, ignored))
             rows, frames = near(self.animator)
         if where is not None:
@@ -204,4 +205,5 @@ class Hitboxes:
 def _blend_balls(first: Floats, second: Floats, shares: Floats) -> Floats:
     first = np.where((shares == 1)[:, None], second, first)
     second = np.where((shares == 0)[:, None], first, second)
-    return np.c_[lerp(first[:, :3], second[:, :3], shares), np.maximum(first[:, 3], second[:, 3])]
+    centres = lerp(first[:, :3], second[:, :3], shares)
+    return np.column_stack([centres, np.maximum(first[:, 3], second[:, 3])])

@@ -50,7 +50,7 @@ class Hits:
         hit = np.isfinite(distances)[:, None]
         travelled = batch[:, :3] + batch[:, 3:6] * np.where(hit, distances[:, None], 0)
         # A sphere that touches from the start has no one point of contact; its centre stands in.
-        inset = normals * (radii * (distances > 0))[:, None]
+        inset = normals * (np.asarray(radii) * (distances > 0))[:, None]
         parts, characters = table[:, 4].astype(np.int64), table[:, 5].astype(np.int64)
         return cls(distances, np.where(hit, travelled - inset, 0), normals, parts, characters)
 

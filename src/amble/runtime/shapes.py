@@ -24,7 +24,9 @@ class Capsule:
     radius: float
     _: KW_ONLY
     end: ArrayLike | str
+    """The same, for the other end."""
     start: ArrayLike | str = (0, 0, 0)
+    """(3,) from the joint, along its axes; or a joint's name."""
     name: str | None = None
 
 
@@ -36,6 +38,7 @@ class Sphere:
     radius: float
     _: KW_ONLY
     center: ArrayLike = (0, 0, 0)
+    """(3,) from the joint, along its axes."""
     name: str | None = None
 
 
@@ -45,9 +48,12 @@ class Box:
 
     joint: Joint
     size: ArrayLike
+    """(3,) whole sides."""
     _: KW_ONLY
     center: ArrayLike = (0, 0, 0)
+    """(3,) from the joint, along its axes."""
     rotation: ArrayLike = IDENTITY
+    """(4,) in the joint's space."""
     name: str | None = None
 
 

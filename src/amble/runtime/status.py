@@ -11,18 +11,20 @@ from amble.support.arrays import Floats, Ints, read_only
 
 @dataclass(frozen=True, eq=False)
 class Status:
-    """Read-only (N,) arrays. During a fade the state is the one that is fading out."""
+    """Read-only arrays. During a fade the state is the one that is fading out."""
 
     names: tuple[str, ...]
     """The layer's states. A nested one is "Machine/State"."""
     state_indices: Ints
+    """(N,) places in `names`."""
     times: Floats
-    """Normalised: 1 is a whole cycle, and it keeps rising."""
+    """(N,) normalised: 1 is a whole cycle, and it keeps rising."""
     next_indices: Ints
-    """-1 where there is no fade."""
+    """(N,) places in `names`; -1 where there is no fade."""
     next_times: Floats
+    """(N,) normalised, in the state that is fading in."""
     fades: Floats
-    """From 0 to 1; 0 where there is none."""
+    """(N,) from 0 to 1; 0 where there is none."""
 
     @classmethod
     def _of(cls, names: list[str], layer: NDArray[Any]) -> Self:
@@ -32,10 +34,10 @@ class Status:
 
     @property
     def states(self) -> NDArray[np.str_]:
-        """The current state's name."""
+        """(N,) the current state's name."""
         return np.array(self.names)[self.state_indices]
 
     @property
     def next_states(self) -> NDArray[np.str_]:
-        """The name of the state that is fading in, or ""."""
+        """(N,) the name of the state that is fading in, or ""."""
         return np.array([*self.names, ""])[self.next_indices]

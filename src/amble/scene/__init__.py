@@ -2,13 +2,7 @@
 
 from amble.scene.actor import (
     Actor,
-    AddOverride,
-    Include,
     Prefab,
-    PropertyOverride,
-    RemoveOverride,
-    ReparentOverride,
-    ValueOverride,
 )
 from amble.scene.colliders import WorldHits
 from amble.scene.components import (
@@ -35,11 +29,9 @@ from amble.scene.components import (
     Spawner,
     StaticMesh,
 )
-from amble.scene.display import Presentation
 from amble.scene.events import WorldEvent
 from amble.scene.findings import Finding, SceneError
 from amble.scene.manifest import Manifest
-from amble.scene.nav_plan import NavPlan
 from amble.scene.project import Project
 from amble.scene.repairs import repair
 from amble.scene.scene import Scene
@@ -63,7 +55,6 @@ from amble.scene.world import World
 __all__ = [
     "IK",
     "Actor",
-    "AddOverride",
     "Agent",
     "Animation",
     "Brush",
@@ -78,24 +69,18 @@ __all__ = [
     "Hitbox",
     "Hitboxes",
     "ImportedModel",
-    "Include",
     "Light",
     "Look",
     "Manifest",
     "NavBounds",
     "NavLink",
     "NavObstacle",
-    "NavPlan",
     "NavSample",
     "ParameterTrack",
     "Prefab",
-    "Presentation",
     "Primitive",
     "Project",
-    "PropertyOverride",
     "Reach",
-    "RemoveOverride",
-    "ReparentOverride",
     "Scene",
     "SceneError",
     "Sequence",
@@ -108,7 +93,6 @@ __all__ = [
     "StaticMesh",
     "Strip",
     "TransformTrack",
-    "ValueOverride",
     "World",
     "WorldEvent",
     "WorldHits",

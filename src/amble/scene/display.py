@@ -20,42 +20,48 @@ from amble.support.arrays import Bools, Floats, Ints
 
 
 class Figures(NamedTuple):
-    """An animator's N characters. `actors` (N,) are places in `World.actors`.
-
-    A character that was spawned straight into the animator has -1.
-    """
+    """An animator's N characters."""
 
     animator: Animator
     poses: Poses
     actors: Ints
+    """(N,) places in `World.actors`; -1 for one that was spawned straight into the animator."""
     tints: Floats
+    """(N, 3) linear."""
     shown: Bools
+    """(N,) which to draw."""
 
 
 class Props(NamedTuple):
-    """K copies of a rigid model, in its stored pose, at `matrices` (K, 4, 4)."""
+    """K copies of a rigid model, in its stored pose."""
 
     model: Model
     matrices: Floats
+    """(K, 4, 4) from model space to the world."""
     actors: Ints
+    """(K,) places in `World.actors`."""
     tints: Floats
+    """(K, 3) linear."""
     shown: Bools
+    """(K,) which to draw."""
     cuts: Ints
     """(K,) rises when one jumps."""
 
 
 class Lamp(NamedTuple):
-    """A light, and the (4, 4) matrix from its space to the world."""
+    """A light, and where it is."""
 
     light: Light
     matrix: Floats
+    """(4, 4) from its space to the world."""
 
 
 class View(NamedTuple):
-    """A camera, and the (4, 4) matrix from its space to the world."""
+    """A camera, and where it is."""
 
     camera: Camera
     matrix: Floats
+    """(4, 4) from its space to the world."""
 
 
 class Presentation(NamedTuple):

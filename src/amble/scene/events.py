@@ -15,6 +15,7 @@ class WorldEvent(NamedTuple):
     time: float
     """Seconds on the world's clock."""
     actor: str | None
+    """An id; None for a cue that names no actor."""
     name: str
     weight: float = 1.0
 

@@ -31,9 +31,11 @@ class Finding(Record, frozen=True):
     """The kind of fault, for programs: "missing-asset", "stale-artifact"..."""
     message: str
     repair: str
+    """What to do about it, in words."""
     fix: Fix | None = None
     """Set where `amble.scene.repair` can make the repair itself."""
     blocking: bool = True
+    """Whether it fails validation, or only warns."""
     scene: str = ""
     """The file that was checked, from the project's root."""
     actor: str | None = None
@@ -48,6 +50,7 @@ class SceneError(InvalidValueError):
     """A scene, or an edit to one, breaks a rule."""
 
     findings: tuple[Finding, ...]
+    """Every fault that stood in the way."""
 
     def __init__(self, findings: Iterable[Finding]) -> None:
         self.findings = tuple(findings)

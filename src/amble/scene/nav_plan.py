@@ -41,7 +41,9 @@ class NavPlan:
 
     scene: str
     actor: str | None
+    """The id of its bounds."""
     artifact: Path
+    """The file that `bake` writes."""
     triangles: Floats
     """(F, 3, 3) world space."""
     profile: AgentProfile

@@ -29,6 +29,7 @@ class Project:
     """
 
     root: Path
+    """Its folder, as an absolute path."""
 
     def __init__(self, root: PathLike) -> None:
         self.root = as_path(root).resolve()

@@ -38,6 +38,7 @@ class Sequencer:
     world: World
     """The scene as the sequence has it now. Draw it, and cast rays at it."""
     duration: float
+    """The sequence's, in seconds."""
 
     def __init__(
         self,

@@ -51,6 +51,7 @@ class World:
     cuts: int
     """Rises when it jumps in time, so that a renderer can tell that from a movement."""
     findings: list[Finding]
+    """The scene's faults. In a world that runs, none of them blocks."""
     camera: str | None
     """The camera that `view` gives by default. At first, the scene's first shown one."""
 

@@ -1,6 +1,5 @@
 """Cooked assets: blobs that are checked once and then used where they lie."""
 
-from amble.assets.cooked.archive import Archive, Codec, Packer, Section, cook
-from amble.assets.cooked.codecs import CODECS
+from amble.assets.cooked.archive import Archive, Codec, Packer, Section
 
-__all__ = ["CODECS", "Archive", "Codec", "Packer", "Section", "cook"]
+__all__ = ["Archive", "Codec", "Packer", "Section"]

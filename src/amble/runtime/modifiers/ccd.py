@@ -24,6 +24,7 @@ class Hinge:
     """A joint that turns only about its own `axis`, from `low` to `high` degrees from rest."""
 
     axis: ArrayLike
+    """(3,) in the joint's own space."""
     low: float = -180.0
     high: float = 180.0
 
@@ -38,6 +39,7 @@ class Cone:
     swing: float
     twist: float = 180.0
     axis: ArrayLike | None = None
+    """(3,) in the joint's own space."""
 
 
 @dataclass(eq=False)

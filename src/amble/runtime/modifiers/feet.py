@@ -77,7 +77,7 @@ class FootPlacement(Native):
         return bool(self.lock or self.smoothing)
 
     def _travel(self, state: State) -> float:
-        return self._sink
+        return float(self._sink)
 
     def _fit(self, model: Model) -> dict[str, Floats]:
         return {
@@ -187,7 +187,7 @@ def _leg(
     bend = FORWARD if joints[0] in stance.bones.values() else bend_of(matrices, joints)
     limb = joints, rigging.to_joint(matrices[joints[0]], bend).tolist(), _STRAIGHT
     foot = Flesh.of(model, below)
-    foot = foot if len(foot.joints) else _bare_foot(model, matrices, below)
+    foot = foot if len(foot.joints) else _bare_foot(model, matrices, np.array(below))
     points = foot.posed(matrices)
     outline = _outline(points, ways)
     sole = [

@@ -56,6 +56,7 @@ class TwoBoneIK(Native):
     _: KW_ONLY
     softness: float = 0.0
     bend: ArrayLike | None = None
+    """(3,) model space."""
 
     target = Column(NOWHERE)
     """(N, 3) world space. A character without one is left alone."""
@@ -83,6 +84,7 @@ class LookAt(Native):
 
     joint: Joint
     forward: ArrayLike | None = None
+    """(3,) in the joint's own space."""
     _: KW_ONLY
     chain: Mapping[Joint, float] | Sequence[Joint] | None = None
     max_angle: float = 180.0

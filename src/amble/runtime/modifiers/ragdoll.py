@@ -34,7 +34,9 @@ class Ragdoll(Native):
     joints: Sequence[Joint]
     _: KW_ONLY
     rest_positions: ArrayLike | None = None
+    """(B, 3) model space."""
     rest_rotations: ArrayLike | None = None
+    """(B, 4) model space."""
     stretch: bool = False
 
     positions = Column()

@@ -7,17 +7,15 @@ from msgspec.structs import replace
 from amble.editor.documents.kinds import SCENE
 from amble.editor.documents.session import Session
 from amble.errors import InvalidValueError
-from amble.scene import (
-    Actor,
+from amble.scene import Actor, Prefab, prefabs
+from amble.scene.actor import (
     AddOverride,
-    Prefab,
+    Override,
     PropertyOverride,
     RemoveOverride,
     ReparentOverride,
     ValueOverride,
-    prefabs,
 )
-from amble.scene.actor import Override
 from amble.scene.document import Document
 from amble.scene.editing import own_place
 from amble.scene.layout import Layout
