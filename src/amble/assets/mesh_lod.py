@@ -19,7 +19,7 @@ def with_mesh_lod(model: Model) -> Model:
         np.full(len(mesh.positions), row)
         if not part.skinned or mesh.joints is None or mesh.weights is None
         else row + np.take_along_axis(mesh.joints, mesh.weights.argmax(1)[:, None], 1)[:, 0]
-        for part, row in zip(model.parts, model.palette_starts, strict=True)
+        for part, row in zip(model.parts, model._palette_starts, strict=True)
         for mesh in part.meshes
     ]
     skeleton, owners = model.skeleton, model.palette_binding[0][np.concatenate(rows)]

@@ -124,7 +124,7 @@ class Model:
         return tuple(accumulate((len(part.morph_names) for part in self.parts), initial=0))[:-1]
 
     @cached_property
-    def palette_starts(self) -> tuple[int, ...]:
+    def _palette_starts(self) -> tuple[int, ...]:
         """For each part, the palette row of its skin's first joint, or its own row if rigid."""
         skin_rows = list(accumulate((len(skin.joints) for skin in self.skins), initial=0))
         rigid_rows = accumulate((not part.skinned for part in self.parts), initial=skin_rows[-1])
@@ -210,7 +210,7 @@ class Model:
                 "vertices takes one pose of this model: model.pose(...), or poses[character]"
             )
         dual = dual_quaternion_parts(self.parts, dual_quaternion)
-        starts = zip(self.parts, self.palette_starts, self.morph_starts, strict=True)
+        starts = zip(self.parts, self._palette_starts, self.morph_starts, strict=True)
         pieces = [
             deform.deform(
                 mesh, pose.palette[row:], pose.morphs[morph:], skinned=part.skinned, dual=i in dual

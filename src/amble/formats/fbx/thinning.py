@@ -75,7 +75,7 @@ def _size(model: Model) -> float:
     palette = model.pose().palette
     points = [
         transform_points(palette[row], boxes[mesh])
-        for part, row in zip(model.parts, model.palette_starts, strict=True)
+        for part, row in zip(model.parts, model._palette_starts, strict=True)
         for mesh in part.meshes
     ] or [model.skeleton.rest_matrices[:, :3, 3]]
     return float(np.linalg.norm(np.ptp(np.concatenate(points), axis=0))) or 1.0
