@@ -119,7 +119,7 @@ class Model:
         return tuple(name for part in self.parts for name in part.morph_names)
 
     @cached_property
-    def morph_starts(self) -> tuple[int, ...]:
+    def _morph_starts(self) -> tuple[int, ...]:
         """For each part, the place of its first target in `morph_names`."""
         return tuple(accumulate((len(part.morph_names) for part in self.parts), initial=0))[:-1]
 
@@ -210,7 +210,7 @@ class Model:
                 "vertices takes one pose of this model: model.pose(...), or poses[character]"
             )
         dual = dual_quaternion_parts(self.parts, dual_quaternion)
-        starts = zip(self.parts, self._palette_starts, self.morph_starts, strict=True)
+        starts = zip(self.parts, self._palette_starts, self._morph_starts, strict=True)
         pieces = [
             deform.deform(
                 mesh, pose.palette[row:], pose.morphs[morph:], skinned=part.skinned, dual=i in dual

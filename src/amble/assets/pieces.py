@@ -59,7 +59,7 @@ def pieces_of(model: Model, dual_quaternion: frozenset[int] = frozenset()) -> It
             weights: Floats = np.ones(slots.shape, np.float32)
             if part.skinned and mesh.joints is not None and mesh.weights is not None:
                 slots, weights = mesh.joints, mesh.weights
-            rows, first_morph = slots + model._palette_starts[place], model.morph_starts[place]
+            rows, first_morph = slots + model._palette_starts[place], model._morph_starts[place]
             yield Piece(mesh, rows, weights, first_morph, place in dual_quaternion)
 
 

@@ -130,7 +130,7 @@ def _weight_channels(
     nodes: Mapping[int, int],
 ) -> Iterator[_Channel]:
     for place, node in nodes.items():
-        part, start = model.parts[place], model.morph_starts[place]
+        part, start = model.parts[place], model._morph_starts[place]
         own = {n: drivers[start + n] for n in range(len(part.morph_names)) if start + n in drivers}
         if own:
             yield _Channel(node, "weights", _weights(part, clip, curves, own))

@@ -85,7 +85,7 @@ def routes(model: Model, table: Table | None) -> list[tuple[int, str, float]]:
         if name in gains
     ]
     taken = {place for place, _, _ in found}
-    for part, start in zip(model.parts, model.morph_starts, strict=True):
+    for part, start in zip(model.parts, model._morph_starts, strict=True):
         # Of a part's targets that read as one shape, the plainest name is the shape itself.
         best: dict[tuple[str, str], int] = {}
         for place, name in sorted(enumerate(part.morph_names, start), key=lambda t: len(t[1])):
