@@ -52,7 +52,7 @@ def clearances(animator, height):
     found = []
     for row, world in enumerate(poses.world_matrices):
         pose = poses[row]
-        shapes = {"palette": pose.palette[: len(skinned.palette_binding[0])]}
+        shapes = {"palette": pose.palette[: len(skinned._palette_binding[0])]}
         points = transform_points(world, skinned.vertices(type(pose)(**vars(pose) | shapes)))
         found.append([(points[foot, 1] - height(points[foot, 0])).min() for foot in feet])
     return np.array(found)

@@ -115,7 +115,7 @@ class PygfxCharacters(Puppets[Any]):
         if model not in self._originals:
             self._originals[model] = self._original(model)
         original, node = self._originals[model], self._empty(model.name, parent)
-        skeleton, morphing = _Palette(len(model.palette_binding[0])), []
+        skeleton, morphing = _Palette(len(model._palette_binding[0])), []
         for piece, geometry, material in original.pieces:
             mesh = _Skinned(geometry, material)
             mesh.rest_box, mesh.bind_mode = original.box, "detached"

@@ -15,7 +15,7 @@ _FACES = np.array([[[0, 1 + (i + 1) % 4, 1 + i], [5, 1 + i, 1 + (i + 1) % 4]] fo
 
 def bone_mesh(model: Model) -> Mesh | None:
     """An octahedron for each bone, whose `joints` are palette rows. None if there are no bones."""
-    skeleton, (joints, inverse_binds) = model.skeleton, model.palette_binding
+    skeleton, (joints, inverse_binds) = model.skeleton, model._palette_binding
     row_of = np.full(len(skeleton) + 1, -1)
     row_of[joints] = np.arange(len(joints))
     rest = skeleton.rest_matrices

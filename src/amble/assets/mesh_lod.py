@@ -22,7 +22,7 @@ def with_mesh_lod(model: Model) -> Model:
         for part, row in zip(model.parts, model._palette_starts, strict=True)
         for mesh in part.meshes
     ]
-    skeleton, owners = model.skeleton, model.palette_binding[0][np.concatenate(rows)]
+    skeleton, owners = model.skeleton, model._palette_binding[0][np.concatenate(rows)]
     positions, reaches = skeleton.rest_matrices[:, :3, 3], np.zeros(len(skeleton))
     np.maximum.at(reaches, owners, np.linalg.norm(vertices - positions[owners], axis=1))
     table = derive_lod(skeleton.parents, positions, reaches, float(np.ptp(vertices, 0).max()))

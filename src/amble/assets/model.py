@@ -134,7 +134,7 @@ class Model:
         )
 
     @cached_property
-    def palette_binding(self) -> tuple[Ints, Floats]:
+    def _palette_binding(self) -> tuple[Ints, Floats]:
         """The joint (S,) and the inverse bind (S, 4, 4) behind each palette row.
 
         A model with neither skins nor parts has a row for every joint.
@@ -152,7 +152,7 @@ class Model:
     @cached_property
     def _rig(self) -> _native.Rig:
         skeleton = self.skeleton
-        joints, binds = self.palette_binding
+        joints, binds = self._palette_binding
         morphs = [weight for part in self.parts for weight in part.morph_weights.tolist()]
         rest = (skeleton.translations, skeleton.rotations, skeleton.scales)
         levels = [(skeleton.lod >= level).tolist() for level in range(1, LAST_LEVEL + 1)]
@@ -204,7 +204,7 @@ class Model:
         `dual_quaternion` skins every part, or the named ones, so that twists keep their volume.
         """
         pose = self.pose() if pose is None else pose
-        shapes = ((len(self.palette_binding[0]), 3, 4), (len(self.morph_names),))
+        shapes = ((len(self._palette_binding[0]), 3, 4), (len(self.morph_names),))
         if not isinstance(pose, Pose) or (pose.palette.shape, pose.morphs.shape) != shapes:
             raise InvalidValueError(
                 "vertices takes one pose of this model: model.pose(...), or poses[character]"

@@ -61,7 +61,7 @@ def timing(binding: Binding, crossing: Crossing | None) -> Floats:
     if crossing is None:
         return np.append(np.nan, evenly)
     points = crossing.clip.sample(crossing.times, space="model").translations.astype(float)
-    body = points[:, np.unique(binding.model.palette_binding[0])]
+    body = points[:, np.unique(binding.model._palette_binding[0])]
     body = body if body.size else points
     size, root = np.ptp(body[0], axis=0).max(), points[:, binding.root_joint]
     travel = root[-1] - root[0]

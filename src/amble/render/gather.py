@@ -244,7 +244,7 @@ def per_row(
 
 
 def _deformation(model: Model, count: int, palette: Floats, morphs: Floats) -> Deformation:
-    rows = len(model.palette_binding[0])
+    rows = len(model._palette_binding[0])
     if (palette.shape, morphs.shape) != ((count, rows, 3, 4), (count, len(model.morph_names))):
         raise InvalidValueError(f"these poses are not those of {count} of model {model.name!r}")
     return Deformation(palette, morphs)

@@ -35,7 +35,7 @@ def output_shapes(binding: Binding) -> dict[str, tuple[int, ...]]:
     """The shape of one character's row of each array, in the order of the core's `Outputs`."""
     model, joints = binding.model, len(binding.model.skeleton)
     return {
-        "palette": (len(model.palette_binding[0]), 3, 4),
+        "palette": (len(model._palette_binding[0]), 3, 4),
         "matrices": (joints, 4, 4),
         "positions": (joints, 3),
         "local_translations": (joints, 3),

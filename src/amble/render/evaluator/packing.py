@@ -44,7 +44,7 @@ def pack(binding: Binding) -> tuple[NDArray[np.uint32], list[int]]:
     """The entries (L, 4), and the numbers of the shaders' `Rig`."""
     model, data = binding.model, _Entries()
     skeleton, morphs = model.skeleton, model.pose().morphs
-    joints, binds = model.palette_binding
+    joints, binds = model._palette_binding
     rest = np.zeros((len(skeleton), 3, 4))
     rest[:, 0], rest[:, 1, :3], rest[:, 2, :3] = (
         skeleton.rotations,
