@@ -143,3 +143,8 @@ print(*shown.joint("toes.l").get_pos(scene))
     found = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     x, y, z = mannequin().pose().positions[mannequin().skeleton.index("toes.l")]
     np.testing.assert_allclose(np.array(found, float), (x, y, -z), atol=1e-6)
+
+
+def test_pygfx_says_what_it_cannot_take():
+    with pytest.raises(amble.AmbleError, match="pygfx takes 1024"):
+        Pygfx(amble.Animator(amble.Model(chain(1025, (0, 1, 0)))))

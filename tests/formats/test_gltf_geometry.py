@@ -233,3 +233,20 @@ def test_missing_textures_are_left_out_with_one_warning(file):
         found = material(file, **{slot: {"index": n} for n, slot in enumerate(slots)})
     assert len(caught) == 1
     assert found.normal_texture is found.occlusion_texture is found.emissive_texture is None
+
+
+def test_colours_are_clamped_and_tangents_need_normals(file):
+    extra = {
+        "COLOR_0": file.accessor([(2, -1, 0.5)] * 3),
+        "TANGENT": file.accessor([(1, 0, 0, 1)] * 3),
+    }
+    file.node(mesh=file.mesh(**extra))
+    (mesh,) = file.load().parts[0].meshes
+    assert mesh.colors[0].tolist() == [1, 0, 0.5, 1] and mesh.tangents is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_last_of_a_repeated_key_counts(tmp_path, encoding):
+    text = '{"asset": {"version": "2.0"}, "nodes": [{"name": "first", "name": "last"}]}'
+    (tmp_path / "a.gltf").write_text(text, encoding)
+    assert amble.load(tmp_path / "a.gltf").skeleton.names == ("last",)

@@ -9,7 +9,7 @@ from amble.adapters.puppets import Poser, Puppets
 from amble.assets import Image, Material, Model, Texture
 from amble.assets.pieces import Piece, pieces_of, textures_of
 from amble.assets.pixels import decode_image
-from amble.errors import warn
+from amble.errors import InvalidValueError, warn
 from amble.runtime import Animator
 from amble.support.arrays import Floats
 from amble.support.extras import require
@@ -17,6 +17,8 @@ from amble.support.extras import require
 gfx: Any = require("pygfx", extra="pygfx", purpose="the pygfx adapter")
 
 _INFLUENCES = 4
+# pygfx keeps the palette in a uniform buffer, for which WebGPU promises 64 KiB.
+_MOST_ROWS = 1024
 # For each of `textures_of`: the material's maps that take it, and whether it holds sRGB colours.
 _MAPS = (
     (("map",), True),
@@ -67,6 +69,11 @@ class PygfxCharacters(Puppets[Any]):
 
     def _original(self, model: Model) -> _Original:
         rest, pieces = model.pose(), list(pieces_of(model))
+        if len(rest.palette) > _MOST_ROWS:
+            raise InvalidValueError(
+                f"{model.name!r} has {len(rest.palette)} skin joints and rigid parts, and pygfx "
+                f"takes {_MOST_ROWS}; split it, or draw it with amble.render"
+            )
         if any((np.count_nonzero(each.weights, axis=1) > _INFLUENCES).any() for each in pieces):
             warn(
                 f"{model.name}: pygfx takes {_INFLUENCES} joints a vertex; lighter ones are dropped"

@@ -16,15 +16,18 @@ _Document = TypeVar("_Document")
 _LINE_WIDTH = 100
 
 
-def parse_json(data: bytes | str, source: str) -> Any:
-    """Plain JSON values, however the text was saved. A syntax error names its line."""
+def parse_json(data: bytes | str, source: str, *, repeats: bool = False) -> Any:
+    """Plain JSON values, however the text was saved. A syntax error names its line.
+
+    A key that an object has twice is an error, unless `repeats` lets the last one count.
+    """
     text = data.removeprefix("\ufeff") if isinstance(data, str) else decode_text(data)
     encoded = text.encode(errors="replace")
     try:
         check_json(encoded)
         tree = msgspec.json.decode(encoded)
         # A repeated key loses a colon, so nearly every file is spared the slower reading.
-        if msgspec.json.encode(tree).count(b":") != encoded.count(b":"):
+        if not repeats and msgspec.json.encode(tree).count(b":") != encoded.count(b":"):
             json.loads(encoded, object_pairs_hook=_refuse_repeats)
         return tree
     except FormatError as error:

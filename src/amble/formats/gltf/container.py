@@ -115,7 +115,7 @@ def _document(text: bytes, source: str) -> Document:
     # The slow way round takes what the decoder will not, and finds the line of a syntax error.
     if not text.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
         raise FormatError(f"not a glTF file: it starts with {text[:16]!r}")
-    tree = parse_json(text, source)
+    tree = parse_json(text, source, repeats=True)
     if isinstance(tree.get("asset"), dict):
         tree["asset"]["version"] = str(tree["asset"].get("version", "2.0"))
         _check_version(tree["asset"]["version"])

@@ -135,15 +135,16 @@ class Meshes:
         colors = primitive.attribute("COLOR_0", 4, 3)
         if colors is not None and colors.shape[1] == 3:
             colors = np.pad(colors, ((0, 0), (0, 1)), constant_values=1)
+        normals = _finite(primitive.attribute("NORMAL", 3))
         joints, weights = self._influences(primitive, slots)
         self._buffers.spend(positions.nbytes * len(described.targets))
         return Mesh(
             positions,
             primitive.triangles,
-            normals=_finite(primitive.attribute("NORMAL", 3)),
-            tangents=_finite(primitive.attribute("TANGENT", 4)),
+            normals=normals,
+            tangents=None if normals is None else _finite(primitive.attribute("TANGENT", 4)),
             uvs=[_finite(primitive.floats(*each, 2)) for each in primitive.sets("TEXCOORD")],
-            colors=colors,
+            colors=None if colors is None else colors.clip(0, 1),
             joints=joints,
             weights=weights,
             morphs=[
