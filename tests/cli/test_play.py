@@ -200,6 +200,20 @@ def display():
         server.terminate()
 
 
+def test_a_window_steps_its_subjects_by_default(display, gpu):
+    if gpu.backend == "OpenGL":
+        corpus.unavailable("a window needs a Vulkan driver")
+    program = """
+import amble
+from amble.render import Orbit, Renderer, Window
+walker = amble.Animator(amble.samples.mannequin(), "Walk")
+Window(Renderer(32, 32), walker, Orbit((0, 1, 0), 4)).run(frames=2)
+assert walker.ticks >= 2
+"""
+    environment = os.environ | {"DISPLAY": display, "WAYLAND_DISPLAY": ""}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True, timeout=120)
+
+
 def test_a_window_takes_keys_and_the_mouse(run, display, gpu):
     if gpu.backend == "OpenGL":
         corpus.unavailable("a window needs a Vulkan driver")

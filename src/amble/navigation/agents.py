@@ -109,15 +109,15 @@ class Agents:
 
     @exclusive
     def place(
-        self, starts: ArrayLike, where: Where = None, *, facing: ArrayLike | None = None
+        self, positions: ArrayLike, where: Where = None, *, facing: ArrayLike | None = None
     ) -> None:
-        """Stand agents on the mesh at `starts`, at rest and with no goal. `facing` is a direction.
+        """Stand agents at `positions`, at rest and with no goal. `facing` is a direction.
 
         An unsteered agent only moves. An empty crowd with no animator gets an agent for each start.
         """
         if where is None and not self._drivers and not self.count:
-            self.spawn(starts)
-        given = [(starts, "starts")] + ([] if facing is None else [(facing, "facing")])
+            self.spawn(positions)
+        given = [(positions, "positions")] + ([] if facing is None else [(facing, "facing")])
         rows, positions, *ways = self._living(where, *given)
         self._native.place(rows, positions)
         if ways:
