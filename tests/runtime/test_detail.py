@@ -1,5 +1,10 @@
 """Levels of detail and throttling."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -9,7 +14,8 @@ from amble.assets import Skin
 from amble.render import Camera
 from amble.samples import mannequin
 from tests import corpus
-from tests.rigs import chain, model_space, random_clip, random_rig
+from tests.rigs import chain, model_space, random_clip, random_rig, slide
+from tests.runtime.kept_joints import check_kept_bits, digest, layered, scattered_model
 from tests.runtime.random_runs import play_tick, random_animator
 from tests.runtime.stage import MODEL, x_of
 
@@ -34,6 +40,50 @@ def test_dropped_joints_follow_their_parents_rigidly(seed, bound_at_rest):
         assert_allclose(palette[level], (wanted[order] @ binds)[:, :3], atol=1e-4)
         assert_allclose(poses.matrices[level], wanted, atol=1e-5)
         assert_allclose(poses.local_rotations[level], rotations, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_kept_joints_have_the_bits_of_a_full_pose(seed):
+    rng = np.random.default_rng(seed)
+    animator = layered(scattered_model(rng), rng, 38)
+    for tick in range(8):
+        play_tick(animator, tick)
+        check_kept_bits(animator)
+
+
+def test_kept_joints_follow_a_change_to_a_compressed_clip():
+    rng = np.random.default_rng(0)
+    model = scattered_model(rng)
+    small = amble.compress(model.clips["c1"], max_error=0.01, shell=0.03)
+    assert small.nbytes < model.clips["c1"].nbytes
+    animator = amble.Animator(model, "c0", 8)
+    animator.step(0.33)
+    before = check_kept_bits(animator)
+    animator.override({"c0": small})
+    assert check_kept_bits(animator) != before
+
+
+@pytest.mark.parametrize("root_level", [0, 1, 3])
+def test_root_motion_leaves_the_pose_wherever_the_root_is_blended(root_level):
+    # The travelling joint is the last, so sorting by level moves it to another group.
+    rig = amble.Skeleton([f"j{i}" for i in range(20)], [-1] + [0] * 19, [(0, 1, 0)] * 20)
+    rig = rig.with_lod(dict.fromkeys(rig.names[1:], 0) | {"j9": 3, "j19": root_level})
+    model = amble.Model(rig, [slide(rig, "go", 0, 2, joint=19)])
+    animator = amble.Animator(model, "go", 4, "apply")
+    animator.step(0.25)
+    assert_allclose(animator.positions[:, 0], 0.5)
+    check_kept_bits(animator)
+
+
+def test_kept_joints_keep_their_bits_at_any_simd_level_and_thread_count():
+    wanted = digest(600)
+    for level, threads in (("sse2", "2"), ("sse4.2", "1"), ("avx2", "2")):
+        printed = subprocess.check_output(
+            [sys.executable, "-m", "tests.runtime.kept_joints"],
+            cwd=Path(__file__).parents[2],
+            env=os.environ | {"AMBLE_SIMD": level, "AMBLE_THREADS": threads},
+        )
+        assert printed.decode().strip() == wanted
 
 
 def test_an_edit_carries_the_joints_above_and_below(tmp_path):

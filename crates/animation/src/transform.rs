@@ -1,6 +1,6 @@
 //! Local transforms, one at a time and eight at a time.
 
-use fearless_simd::{mask32x8, prelude::*};
+use fearless_simd::prelude::*;
 use glam::{Affine3A, DQuat, DVec3, Quat, Vec3};
 
 use crate::simd::{LANES, Lanes, Row, each, load};
@@ -83,16 +83,6 @@ impl<S: Simd> Transforms<S> {
             rotation: each!(c in 4 => load(simd, &block[ROTATION + c])),
             translation: each!(c in 3 => load(simd, &block[TRANSLATION + c])),
             scale: each!(c in 3 => load(simd, &block[SCALE + c])),
-        }
-    }
-
-    /// Takes from `other` the lanes that a mask sets: one mask for each channel.
-    #[inline(always)]
-    pub fn unless(self, masks: [mask32x8<S>; 3], other: Self) -> Self {
-        Self {
-            rotation: each!(c in 4 => masks[0].select(other.rotation[c], self.rotation[c])),
-            translation: each!(c in 3 => masks[1].select(other.translation[c], self.translation[c])),
-            scale: each!(c in 3 => masks[2].select(other.scale[c], self.scale[c])),
         }
     }
 

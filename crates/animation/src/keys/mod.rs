@@ -89,8 +89,9 @@ pub struct Keys<'a> {
     /// Three for each joint, and then one for each curve.
     storage: &'a [u8],
     packed: Option<Packed<'a>>,
-    /// Only in a [`Subset`]: for each group and channel, 1 in the lanes that had no rows on the grid.
-    off_grid: &'a [[Row; 3]],
+    /// Only in a [`Subset`]: for each group, 1 in the lanes whose rotation was not on the source's
+    /// grid. Slerp would change their last bits.
+    off_grid: &'a [Row],
     size: usize,
 }
 

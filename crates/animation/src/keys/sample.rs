@@ -132,14 +132,21 @@ impl Moment<'_> {
     #[inline(always)]
     fn vectors<S: Simd>(&self, simd: S, row: u32) -> [Lanes<S>; 3] {
         let ((a, b), t) = (self.frames::<3>(row), splat(simd, self.fraction));
-        each!(c in 3 => lerp(load(simd, &a[c]), load(simd, &b[c]), t))
+        // Unlike `lerp`, this gives back a still lane's very bits, even those of minus zero.
+        each!(c in 3 => load(simd, &a[c]) - (load(simd, &a[c]) - load(simd, &b[c])) * t)
     }
 
     #[inline(always)]
-    fn rotations<S: Simd>(&self, simd: S, row: u32) -> [Lanes<S>; 4] {
+    fn rotations<S: Simd>(&self, simd: S, place: usize, row: u32) -> [Lanes<S>; 4] {
         let (a, b) = self.frames::<4>(row);
         let (a, b) = (each!(c in 4 => load(simd, &a[c])), each!(c in 4 => load(simd, &b[c])));
-        mix(a, b, slerp_weights(dot(&a, &b), &self.series))
+        let mut weights = slerp_weights(dot(&a, &b), &self.series);
+        if let Some(off_grid) = self.keys.off_grid.get(place) {
+            let (off, zero) = (load(simd, off_grid), splat(simd, 0.0));
+            weights =
+                each!(end in [0 1] => off.simd_gt(zero).select([off, zero][end], weights[end]));
+        }
+        mix(a, b, weights)
     }
 
     #[inline(always)]
@@ -265,18 +272,13 @@ impl Moment<'_> {
         let mut pose = Transforms::load(simd, &self.keys.still_joints[place]);
         let [rotation, translation, scale] = group.rows;
         if rotation != STILL {
-            pose.rotation = self.rotations(simd, rotation);
+            pose.rotation = self.rotations(simd, place, rotation);
         }
         if translation != STILL {
             pose.translation = self.vectors(simd, translation);
         }
         if scale != STILL {
             pose.scale = self.vectors(simd, scale);
-        }
-        if let Some(off_grid) = self.keys.off_grid.get(place) {
-            let still = Transforms::load(simd, &self.keys.still_joints[place]);
-            let off = each!(slot in 3 => load(simd, &off_grid[slot]).simd_gt(splat(simd, 0.0)));
-            pose = pose.unless(off, still);
         }
         if group.sparse_start != group.sparse_end {
             let mut block = Block::default();

@@ -256,7 +256,11 @@ fn fold_joints<S: Simd>(
             nlerp(simd, pose.rotation, over.rotation, t)
         };
         // Joints that the mask leaves out keep their bits, whichever joints share their group.
-        pose.unless([t.simd_eq(zero); 3], under).store(block);
+        let out = t.simd_eq(zero);
+        pose.rotation = each!(c in 4 => out.select(under.rotation[c], pose.rotation[c]));
+        pose.translation = each!(c in 3 => out.select(under.translation[c], pose.translation[c]));
+        pose.scale = each!(c in 3 => out.select(under.scale[c], pose.scale[c]));
+        pose.store(block);
     }
 }
 
