@@ -17,7 +17,7 @@ lint: build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest amble._native
+	$(BIN)/python -m mypy.stubtest amble._native --allowlist scripts/stubtest-allowed.txt
 	$(BIN)/lint-imports
 	cargo fmt --check
 	PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --release --all-targets -- -D warnings

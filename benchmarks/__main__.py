@@ -9,7 +9,9 @@ for variable in ("AMBLE_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
     os.environ[variable] = "1"
 
 TOPICS = sorted(
-    path.stem for path in Path(__file__).parent.glob("[a-z]*.py") if "\ndef run(" in path.read_text()
+    path.stem
+    for path in Path(__file__).parent.glob("[a-z]*.py")
+    if "\ndef run(" in path.read_text()
 )
 
 missed = False

@@ -1,4 +1,4 @@
-"""Run by a new environment that has amble and no extras: it loads, animates, bakes and validates."""
+"""Run where amble has no extras: it loads, animates, bakes and validates."""
 
 import importlib.util
 import subprocess
