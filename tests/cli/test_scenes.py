@@ -86,7 +86,7 @@ def test_a_warning_does_not_fail_validation(run, tmp_path):
 
 def test_a_path_with_no_scene_is_an_error(run):
     for command in (["validate"], ["render", "-o", "out.png"]):
-        for target, words in (("none", "no such"), (".", "amble new"), ("hero.glb", "JSON")):
+        for target, words in (("none", "no such"), (".", "amble new"), ("hero.glb", "a model")):
             status, output = run(*command, target)
             assert (status, words in output) == (1, True), output
 

@@ -204,7 +204,7 @@ def test_a_character_equals_itself_alone_and_copy_reset_and_spawn_cover_its_memo
     batch, alone = player(6), player(1)
     fresh = alone.evaluate().palette[0]
     play(batch, 30), play(alone, 30, [4])
-    batch.copy(4, where=[0])
+    batch.copy_state(4, where=[0])
     batch.reset(where=[1])
     batch.spawn()
     assert (batch.evaluate().palette[[1, 6]] == fresh).all()

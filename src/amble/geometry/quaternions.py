@@ -33,7 +33,7 @@ def quat_multiply(a: ArrayLike, b: ArrayLike) -> Floats:
 
 def quat_inverse(q: ArrayLike) -> Floats:
     """The opposite rotation (..., 4)."""
-    return np.asarray(q, np.float64) * np.array([-1.0, -1.0, -1.0, 1.0])
+    return np.asarray(np.asarray(q, np.float64) * (-1.0, -1.0, -1.0, 1.0))
 
 
 def quat_rotate(q: ArrayLike, vectors: ArrayLike) -> Floats:
