@@ -23,6 +23,6 @@ with CocoWriter("scene_data/annotations.json") as data_set:
 labels = frame.labels()
 people = [world.actors[place].id for place in labels.ids]
 below = world.cast(world.matrices[labels.ids, :3, 3] + (0, 0.5, 0), (0, -1, 0), hitboxes=False)
-for name, area, ground in zip(people, labels.areas, below.ids, strict=True):
+for name, area, ground in zip(people, labels.areas, below.actor_ids, strict=True):
     print(f"{name} covers {area} pixels, and stands on {ground}")
 print("Wrote scene_data/annotations.json")

@@ -155,8 +155,8 @@ def _stairs(build: _Builder) -> None:
     ]
     for start, end in pairwise(np.array(corners)):
         _railing(build, start, end)
-    for x in (6.48, 9.52):
-        _railing(build, *np.array([(x, UPPER, _FRONT), (x, low, _FRONT + foot)]))
+    for rail_x in (6.48, 9.52):
+        _railing(build, *np.array([(rail_x, UPPER, _FRONT), (rail_x, low, _FRONT + foot)]))
 
 
 def _fountain(build: _Builder) -> None:
