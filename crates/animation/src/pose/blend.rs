@@ -6,7 +6,7 @@ use crate::keys::{Keys, Room};
 use crate::rig::Rig;
 use crate::root::RootTrack;
 use crate::simd::{Aligned, LANES, Lanes, Row, dot, each, lerp, load, normalize, splat};
-use crate::transform::{Block, Transform, Transforms};
+use crate::transform::{Block, ROTATION, Transform, Transforms};
 
 /// A clip, bound to a model.
 #[derive(Clone)]
@@ -206,11 +206,14 @@ fn mix_joints<S: Simd>(
                     each!(c in 3 => so_far.translation[c] + pose.translation[c] * weight);
                 pose.scale = each!(c in 3 => so_far.scale[c] + pose.scale[c] * weight);
             }
-            if place + 1 == samples.len() {
-                pose.rotation = normalize(simd, pose.rotation);
-            }
             pose.store(block);
         }
+    }
+    // In a short loop of their own, the square roots and divisions of several groups overlap.
+    for &group in groups {
+        let block = &mut sum[group];
+        let unit = normalize(simd, each!(c in 4 => load(simd, &block[ROTATION + c])));
+        each!(c in 4 => unit[c].store_array(&mut block[ROTATION + c]));
     }
 }
 
