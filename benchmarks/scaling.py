@@ -1,4 +1,4 @@
-"""Large crowds: 100,000 characters, and 10,000 seen from the street."""
+"""Large crowds: 100,000 characters, 10,000 seen from the street, and levels of detail."""
 
 import resource
 import subprocess
@@ -10,7 +10,7 @@ import numpy as np
 import amble
 from amble.render import Camera
 from benchmarks.harness import Result, best_times
-from benchmarks.workloads import frame_of, w1
+from benchmarks.workloads import frame_of, model, w1
 
 
 def _street_frame(count: int):
@@ -32,6 +32,45 @@ def _street_frame(count: int):
     return lambda: [frame() for _ in range(16)]
 
 
+def _humanoid(fingers: bool) -> amble.Skeleton:
+    """22 joints, and 30 more in the fingers. They are listed depth first, as exporters do."""
+    names, parents, offsets = [], [], []
+
+    def limb(name, parent, *steps):
+        for place, step in enumerate(steps):
+            names.append(f"{name}{place}")
+            parents.append(len(parents) - 1 if place else parent)
+            offsets.append(step)
+        return len(parents) - 1
+
+    chest = limb("spine", -1, (0, 0.95, 0), *[(0, 0.14, 0)] * 3)
+    limb("neck", chest, (0, 0.15, 0), (0, 0.15, 0))
+    for side, x in (("left", 1), ("right", -1)):
+        hand = limb(f"{side} arm", chest, *[(x * each, 0, 0) for each in (0.05, 0.13, 0.28, 0.26)])
+        for finger in range(5 * fingers):
+            knuckle, bone = (0.09 * x, 0, 0.02 * finger - 0.04), (0.03 * x, 0, 0)
+            limb(f"{side} finger {finger}.", hand, knuckle, bone, bone)
+    for side, x in (("left", 1), ("right", -1)):
+        limb(f"{side} leg", 0, (0.1 * x, 0, 0), (0, -0.44, 0), (0, -0.44, 0), (0, -0.07, 0.14))
+    skeleton = amble.Skeleton(names, parents, offsets)
+    return skeleton.with_lod({name: 0 if "finger" in name else 3 for name in names})
+
+
+def _dropped_joints() -> Iterator[Result]:
+    """What fingers add to a humanoid that has none, when they are kept and when they are dropped."""
+
+    def posing(fingers, level):
+        animator, detail = w1(1000, model(2, _humanoid(fingers))), amble.Detail(level)
+        poses = animator.evaluate()
+        return lambda: animator.evaluate(out=poses, detail=detail)
+
+    bare, kept, dropped = best_times(posing(False, 0), posing(True, 0), posing(True, 1), rounds=40)
+    yield Result("A dropped joint", (dropped - bare) / (kept - bare), "of a kept one")
+    rows, row = np.empty((1000, 30, 12), np.float32), np.ones((30, 12), np.float32)
+    (copy,) = best_times(lambda: np.copyto(rows, row), rounds=40)
+    yield Result("Its palette row, copied by NumPy", copy / (kept - bare), "of a kept one")
+
+
 def run() -> Iterator[Result]:
     small, huge = best_times(frame_of(w1(1000)), frame_of(w1(100_000)))
     yield Result("A character among 100,000", huge / small / 100, "times in 1,000", at_most=1.5)
@@ -41,6 +80,7 @@ def run() -> Iterator[Result]:
     frame = frame_of(w1(10_000))
     full, street = best_times(lambda: [frame() for _ in range(4)], _street_frame(10_000), rounds=15)
     yield Result("10,000 from the street", street / 4 / full, "of a full frame", at_most=0.25)
+    yield from _dropped_joints()
 
 
 if __name__ == "__main__":

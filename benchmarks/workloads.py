@@ -16,20 +16,20 @@ def rig() -> amble.Skeleton:
     return amble.Skeleton([f"j{j}" for j in range(JOINTS)], parents, offsets)
 
 
-def motion(seed: int) -> tuple[np.ndarray, np.ndarray]:
+def motion(seed: int, joints: int = JOINTS) -> tuple[np.ndarray, np.ndarray]:
     """A loop in which every joint turns: rotations (T, J, 4), and the root's offset (T, 3)."""
     rng = np.random.default_rng(seed)
     phase = np.linspace(0, 2 * np.pi, FRAMES)[:, None]
-    swing = rng.uniform(10, 40, JOINTS) * np.sin(phase + rng.uniform(0, 6, JOINTS))
-    axes = rng.normal(size=(JOINTS, 3)) + 0.3 * np.sin(2 * phase)[..., None]
+    swing = rng.uniform(10, 40, joints) * np.sin(phase + rng.uniform(0, 6, joints))
+    axes = rng.normal(size=(joints, 3)) + 0.3 * np.sin(2 * phase)[..., None]
     return quat_from_axis_angle(axes, swing), 0.05 * np.sin(phase + rng.uniform(0, 6, 3))
 
 
-def model(clips: int) -> amble.Model:
-    """The rig with clips named c0, c1..."""
-    skeleton, made = rig(), []
+def model(clips: int, skeleton: amble.Skeleton | None = None) -> amble.Model:
+    """The rig, or another skeleton, with clips named c0, c1..."""
+    skeleton, made = skeleton or rig(), []
     for seed in range(clips):
-        rotations, sway = motion(seed)
+        rotations, sway = motion(seed, len(skeleton))
         translations = np.tile(skeleton.translations, (FRAMES, 1, 1))
         translations[:, 0] += sway
         arrays = {"rotations": rotations, "translations": translations}

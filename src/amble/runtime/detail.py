@@ -1,5 +1,6 @@
 """How finely, and how often, each character is posed."""
 
+from functools import lru_cache
 from typing import Protocol, Self
 
 import numpy as np
@@ -9,13 +10,18 @@ from amble import _native
 from amble.assets.lod import LAST_LEVEL
 from amble.errors import InvalidValueError
 from amble.runtime.population import Population
-from amble.support.arrays import Floats, checked, number
+from amble.support.arrays import Floats, checked, number, read_only
 
 # Each time a character's share of the image's height falls below one of these, it goes one step on.
 # Halving the size and the rate together keeps a limb's lag at about the same number of pixels.
 _SHARES = (0.2, 0.1, 0.05, 0.025, 0.0125)
 _CHOICES = ((0, 1), (1, 1), (2, 2), (3, 4), (3, 8), (3, 16))
 """The level and the interval at each step."""
+
+
+@lru_cache(maxsize=8)
+def _repeated(value: int, count: int) -> NDArray[np.uint8]:
+    return read_only(np.full(count, value, np.uint8))
 
 
 class _Camera(Protocol):
@@ -72,5 +78,5 @@ class Detail:
         columns = []
         for what, values in (("levels", self.levels), ("intervals", self.intervals)):
             given = checked(values, what, (count,) if np.ndim(values) else (), np.uint8)
-            columns.append(given if given.ndim else np.full(count, given))
+            columns.append(given if given.ndim else _repeated(int(given), count))
         return columns
