@@ -57,7 +57,7 @@ def _humanoid(fingers: bool) -> amble.Skeleton:
 
 
 def _dropped_joints() -> Iterator[Result]:
-    """What fingers add to a humanoid that has none, when they are kept and when they are dropped."""
+    """What fingers add to a humanoid that has none, when kept and when dropped."""
 
     def posing(fingers, level):
         animator, detail = w1(1000, model(2, _humanoid(fingers))), amble.Detail(level)
