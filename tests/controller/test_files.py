@@ -171,3 +171,13 @@ def test_a_tree_whose_pair_table_would_be_huge_is_refused():
     controller.add_state("Move", amble.Blend2D("x", "x", [(i, 1, "A") for i in range(5000)]))
     with pytest.raises(amble.AmbleError, match="over 250,000 pairs"):
         amble.Animator(amble.Model(rig := chain(), [slide(rig, "A", 0)]), controller)
+
+
+def test_a_machine_cannot_exit_into_its_own_exit():
+    controller = amble.Controller()
+    inner = controller.add_machine("Inner")
+    inner.add_state("A", "A")
+    inner.add_transition("A", "Exit", exit_time=1)
+    inner.add_transition("Inner", "Exit")
+    with pytest.raises(amble.AmbleError, match="belongs in the machine around"):
+        amble.Animator(amble.Model(rig := chain(), [slide(rig, "A", 0)]), controller)

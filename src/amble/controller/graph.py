@@ -108,6 +108,7 @@ class Graph:
             source is not None and source[1] is None and source[0] in self._machines
         )
         inward = target is None or (target[1] is None and target[0].startswith(inside(machine, "")))
+        from_within = source is None or source[0].startswith(inside(machine, ""))
         faults = {
             "it needs a condition (when=) or an exit_time": (
                 not takes_no_time and not conditions and rule.exit_time is None
@@ -116,6 +117,10 @@ class Graph:
                 takes_no_time and rule.exit_time is not None
             ),
             "a branch from Entry must lead into its machine": rule.source == ENTRY and not inward,
+            # Otherwise a machine's Exit could lead back to itself, in no time and without end.
+            "a branch from a machine to Exit belongs in the machine around that one": (
+                takes_no_time and rule.target == EXIT and rule.source != ENTRY and not from_within
+            ),
             "nothing leaves Exit, and nothing leads to Any or Entry": (
                 rule.source == EXIT or rule.target in (ANY, ENTRY)
             ),
