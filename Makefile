@@ -11,7 +11,7 @@ demo: build adapter
 test: build
 	-@$(MAKE) --no-print-directory adapter
 	-@$(MAKE) --no-print-directory --silent tests/node/node_modules
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: build
 	$(BIN)/ruff check .

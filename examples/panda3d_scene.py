@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 from direct.showbase.ShowBase import ShowBase
 from panda3d import core
@@ -45,7 +46,8 @@ def advance(task):
 base.task_mgr.add(advance)
 if headless:
     base.task_mgr.step()
-    print("Wrote", base.screenshot("panda3d.png", defaultFilename=False))
+    base.win.save_screenshot(core.Filename.from_os_specific(str(Path.cwd() / "panda3d.png")))
+    print("Wrote panda3d.png")
     base.destroy()
 else:
     base.run()

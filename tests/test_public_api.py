@@ -11,7 +11,8 @@ def test_the_listing_and_the_reference_are_current():
     kept = api.LISTING.read_text(encoding="utf-8").splitlines()
     changes = [line for line in difflib.ndiff(kept, listing.splitlines()) if line[0] in "+-"]
     assert not changes, "after a release, only add: keep old calls working, then run `make api`"
-    assert reference == api.REFERENCE.read_text(encoding="utf-8"), "run `make api`"
+    current = reference == api.REFERENCE.read_text(encoding="utf-8")
+    assert current, "docs/api.md is out of date: run `make api`"
 
 
 def test_every_name_and_call_has_words_and_every_array_a_shape():

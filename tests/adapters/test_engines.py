@@ -104,6 +104,8 @@ def test_characters_come_and_go(engine):
     assert_same_outline(shown, animator)
     with pytest.raises(amble.AmbleError, match="no character 3"):
         shown.characters.node(3)
+    with pytest.raises(amble.AmbleError, match="parent is a"):
+        type(shown.characters)(animator, 3)
 
 
 @pytest.mark.parametrize("name", [None, "robot_expressive.glb", "kaykit_knight.glb"])

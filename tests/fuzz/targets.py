@@ -169,7 +169,7 @@ def keyframes(_):
         for curve in keys.curves.values():
             curve([0.0, 0.3])
 
-    return [(FIXTURES / "keyframes_v1.json").read_bytes()], load
+    return [(FIXTURES / "keyframes-v1.json").read_bytes()], load
 
 
 def _restorer(envelope, thing, run):

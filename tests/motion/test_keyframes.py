@@ -12,7 +12,7 @@ from tests import rigs
 from tests.formats.mutation import assert_survives
 from tests.rigs import X, Y, degrees_apart, turn
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "keyframes_v1.json"
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "keyframes-v1.json"
 RIG = rigs.chain(2, (0, 1, 0))
 TIMES = np.linspace(0, 3, 599)
 

@@ -8,6 +8,7 @@ from amble.adapters.panda_meshes import Geoms, core
 from amble.adapters.puppets import Poser, Puppets
 from amble.assets import Model
 from amble.assets.pieces import pieces_of
+from amble.errors import InvalidValueError
 from amble.runtime import Animator
 from amble.support.arrays import Floats
 
@@ -20,6 +21,10 @@ class Panda3DCharacters(Puppets[Any]):
     """
 
     def __init__(self, animator: Animator, parent: Any = None, *, linear: bool = False) -> None:
+        if not isinstance(parent, core.NodePath | None):
+            raise InvalidValueError(
+                f"parent is a NodePath, such as base.render, not {parent!r:.60}"
+            )
         root = core.NodePath("amble") if parent is None else parent.attach_new_node("amble")
         root.set_mat(core.Mat4.convert_mat(core.CS_yup_right, core.CS_default))
         self._geoms, self._originals = Geoms(linear), dict[Model, Any]()

@@ -61,6 +61,8 @@ class PygfxCharacters(Puppets[Any]):
     """A group of skinned meshes for each of an animator's characters, added to `parent`."""
 
     def __init__(self, animator: Animator, parent: Any = None) -> None:
+        if not isinstance(parent, gfx.WorldObject | None):
+            raise InvalidValueError(f"parent is a pygfx scene or group, not {parent!r:.60}")
         self._originals: dict[Model, _Original] = {}
         self._images: dict[tuple[Image, bool], Any] = {}
         super().__init__(animator, gfx.Group(name="amble"))

@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
 from amble.controller import Controller
-from amble.errors import AmbleError, FormatError, describe_unknown, warn
+from amble.errors import AmbleError, FormatError, collecting_warnings, describe_unknown, warn
 from amble.formats.dispatch import READABLE, read_source
 from amble.formats.source import Source
 from amble.scene import document
@@ -210,7 +210,9 @@ class Project:
         if (known := self._copied.get((path, file_stamp(path)))) in self._assets:
             return str(known)
         source = Source(path)
-        read_source(source)
+        # This only finds the files that it needs. The import that follows gives any warnings.
+        with collecting_warnings():
+            read_source(source)
         folder = f"assets/{path.stem}" if source.used else "assets"
         copies = {
             self._locate(f"{folder}/{each.relative_to(path.parent).as_posix()}"): read_bytes(each)

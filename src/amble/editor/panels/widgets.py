@@ -146,11 +146,6 @@ def tight_rows() -> Iterator[None]:
     imgui.pop_style_var()
 
 
-def divider() -> None:
-    """A gap between two groups of a toolbar."""
-    imgui.same_line(0, 16)
-
-
 def section(title: str, *, start_open: bool = True) -> bool:
     """A header that folds. Other widgets may be put on its line."""
     flags = imgui.TreeNodeFlags_.allow_overlap | start_open * imgui.TreeNodeFlags_.default_open
