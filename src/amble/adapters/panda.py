@@ -22,9 +22,7 @@ class Panda3DCharacters(Puppets[Any]):
 
     def __init__(self, animator: Animator, parent: Any = None, *, linear: bool = False) -> None:
         if not isinstance(parent, core.NodePath | None):
-            raise InvalidValueError(
-                f"parent is a NodePath, like base.render, not {parent!r:.60}"
-            )
+            raise InvalidValueError(f"parent is a NodePath, like base.render, not {parent!r:.60}")
         root = core.NodePath("amble") if parent is None else parent.attach_new_node("amble")
         root.set_mat(core.Mat4.convert_mat(core.CS_yup_right, core.CS_default))
         self._geoms, self._originals = Geoms(linear), dict[Model, Any]()
