@@ -142,3 +142,13 @@ def test_damaged_keys_are_refused_or_sample_safely():
                 assert keys.sample(np.array([0, 0.1, 9]))[0].shape == (3, keys.joint_count, 3)
                 keys.tracks()
     assert refused > 100
+
+
+def test_ctrl_c_while_keys_are_read_is_not_taken_for_bad_keys():
+    class Interrupted:
+        def __array__(self, *_, **__):
+            raise KeyboardInterrupt
+
+    rig = amble.Skeleton(["root"], [-1], [(0, 0, 0)])
+    with pytest.raises(KeyboardInterrupt):
+        amble.Clip(rig, [Track("translation", 0, [0.0], Interrupted())])

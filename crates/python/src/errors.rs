@@ -27,3 +27,9 @@ pub fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyR
         AmbleError::new_err(format!("internal fault in amble's core ({cause}); please report it"))
     })
 }
+
+/// `message` in place of what Python raised. A `KeyboardInterrupt` or the like goes on as it is.
+pub fn invalid_instead(error: PyErr, message: impl Into<String>) -> PyErr {
+    let ordinary = Python::attach(|py| error.is_instance_of::<pyo3::exceptions::PyException>(py));
+    if ordinary { invalid(message.into()) } else { error }
+}

@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyBytes, PyTuple};
 
-use crate::errors::{detached, invalid, malformed};
+use crate::errors::{detached, invalid, invalid_instead, malformed};
 use crate::rig::{RestPose, zeros};
 use crate::system::bytes_of;
 
@@ -57,7 +57,8 @@ fn numbers<U>(value: &Bound<'_, PyAny>, convert: impl Fn(f64) -> U) -> PyResult<
         return Ok(elements(&array.try_readonly()?, |value| convert(value.into())));
     }
     let array = value.py().import("numpy")?.call_method1("require", (value, "float64", "A"));
-    let array = array.map_err(|_| invalid("a track's times and values must be numbers"))?;
+    let array = array
+        .map_err(|error| invalid_instead(error, "a track's times and values must be numbers"))?;
     Ok(elements(&array.extract()?, convert))
 }
 
@@ -68,7 +69,9 @@ fn read_tracks(joints: &[PyBackedStr], given: &[Bound<'_, PyAny>]) -> PyResult<V
     let (mut tracks, mut seen, mut curves) = (Vec::new(), HashSet::new(), 0..);
     for track in given {
         let (kind, joint, times, values, mode, name): TrackFields =
-            track.extract().map_err(|_| invalid(format!("expected a Track, not {track:.60}")))?;
+            track.extract().map_err(|error| {
+                invalid_instead(error, format!("expected a Track, not {track:.60}"))
+            })?;
         let channel = match &*kind {
             "morph" | "float" => Some(Channel::Curve),
             kind => Channel::OF_JOINTS.into_iter().find(|channel| channel.name() == kind),

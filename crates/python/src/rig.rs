@@ -6,13 +6,15 @@ use amble_animation::transform::Transform;
 use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 
-use crate::errors::{detached, invalid};
+use crate::errors::{detached, invalid, invalid_instead};
 use crate::keys::Keys;
 
 /// A float32 array. Unlike the numpy crate's own, it raises when memory runs out.
 pub fn zeros<'py>(py: Python<'py>, shape: &[usize]) -> PyResult<Bound<'py, PyArrayDyn<f32>>> {
     let array = py.import("numpy")?.call_method1("zeros", (shape.to_vec(), "float32"));
-    let array = array.map_err(|_| invalid(format!("no memory for an array of shape {shape:?}")))?;
+    let array = array.map_err(|error| {
+        invalid_instead(error, format!("no memory for an array of shape {shape:?}"))
+    })?;
     Ok(array.cast_into()?)
 }
 
