@@ -1,11 +1,16 @@
-"""Every Python block in the README and the manual runs, and every link in them leads somewhere."""
+"""Every block in the README and the manual runs or is read, and every link leads somewhere."""
 
+import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+import typer.main
 
 import amble
+from amble.cli.app import app
+from amble.motion.tables import RetargetTable
 from amble.samples import mannequin
 
 ROOT = Path(__file__).parents[1]
@@ -31,3 +36,44 @@ def test_links_lead_to_files(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def blocks(language):
+    found = (re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S) for page in PAGES)
+    return [text for pairs in found for kind, text in pairs if kind == language]
+
+
+COMMANDS = [
+    command.strip()
+    for block in blocks("")
+    for command in re.findall(r"(?:^|&& |  )amble ((?:(?!&&|  |#\s).)+)", block, re.M)
+]
+
+
+@pytest.mark.parametrize("line", COMMANDS)
+def test_commands_take_the_arguments_that_are_shown(line):
+    """Most name the reader's own files, so they are parsed here and run in `tests/cli`."""
+    words, command = shlex.split(re.sub(r"[\[\]]", "", line)), typer.main.get_command(app)
+    while hasattr(command, "commands"):
+        command = command.commands[words.pop(0)]
+    command.make_context("amble", words)
+
+
+@pytest.mark.parametrize("text", blocks("json"), ids=lambda text: " ".join(text.split())[:40])
+def test_json_blocks_are_read(text, tmp_path):
+    tree = json.loads(text)
+    if isinstance(tree, list):
+        lamp = {"id": "lamp", "prefab": {"path": "lamp.prefab.json", "overrides": tree}}
+        text = json.dumps(tree := {"format": "amble.scene", "version": 3, "actors": [lamp]})
+    kind = tree["format"]
+    if kind == "amble.scene":
+        (path := tmp_path / "a.scene.json").write_text(text)
+        assert "unreadable" not in [each.code for each in amble.Scene.load(path).validate()]
+    else:
+        readers = {
+            "amble.controller": amble.Controller,
+            "amble.keyframes": amble.motion.Keyframes,
+            "amble.sequence": amble.scene.Sequence,
+            "amble-retarget-table": RetargetTable,
+        }
+        assert readers[kind].from_json(text, "the manual")
