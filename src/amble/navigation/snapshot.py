@@ -30,10 +30,7 @@ def pack(saved: Saved) -> bytes:
 
 def unpack(data: bytes, mesh: int, animators: int) -> Saved:
     """What `pack` was given, if `data` is whole and comes from a crowd like this one."""
-    try:
-        saved = msgspec.msgpack.decode(ENVELOPE.open(data), type=Saved)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise ENVELOPE.damaged(error) from None
+    saved = ENVELOPE.open_record(data, Saved)
     if saved.mesh != mesh:
         raise FormatError("the snapshot comes from a crowd on another mesh, or with other links")
     if len(saved.animators) != animators:

@@ -1,12 +1,11 @@
 """Skinned actors. Hydration builds the whole hierarchy; `Adapter` then binds animation to it."""
 
-import warnings
 from typing import NamedTuple
 
 from amble.assets import Model
 from amble.controller import Controller
 from amble.controller.machines import RootMotion
-from amble.errors import AmbleError, AmbleWarning, InvalidValueError
+from amble.errors import AmbleError, InvalidValueError, collecting_warnings
 from amble.runtime import Animator
 from amble.scene.asset import Asset
 from amble.scene.components import Animation, SkinnedMesh
@@ -86,15 +85,14 @@ class Adapter:
         try:
             if path is not None and path not in self.controllers:
                 self.controllers[path] = self._sources.project._controller(path)
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", AmbleWarning)
+            with collecting_warnings() as caught:
                 animator = self.animator(role, 1)
         except AmbleError as error:
             if path is None:
                 return None, [Finding("bad-animation", str(error), "choose one of its clips")]
             message = str(error) if path in str(error) else f"{path}: {error}"
             return None, [Finding("bad-controller", message, repair)]
-        doubts = (f"{path}: {each.message}" for each in caught)
+        doubts = (f"{path}: {each}" for each in caught)
         return animator, [
             Finding("odd-controller", each, repair, blocking=False) for each in doubts
         ]

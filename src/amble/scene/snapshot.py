@@ -37,11 +37,7 @@ def pack(saved: Saved) -> bytes:
 
 def unpack(data: bytes, fingerprint: int) -> Saved:
     """What `pack` was given, if `data` is whole and comes from the same scene."""
-    body = ENVELOPE.open(data)
-    try:
-        saved = msgspec.msgpack.decode(body, type=Saved)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise ENVELOPE.damaged(error) from None
+    saved = ENVELOPE.open_record(data, Saved)
     if saved.fingerprint != fingerprint:
         raise FormatError("the snapshot comes from a world of another scene or tick rate")
     if not 0 <= saved.clock < 2**53 or math.ceil(saved.clock) != saved.ticks:

@@ -1,10 +1,14 @@
 """The head that binary formats share: eight bytes of magic, a version and a checksum."""
 
 import struct
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import msgspec
 
 from amble import _native
 from amble.errors import FormatError
+
+_Record = TypeVar("_Record")
 
 # The magic, the version, and the XXH3 hash of all that follows.
 _HEAD = struct.Struct("<8sIQ")
@@ -38,6 +42,14 @@ class Envelope(NamedTuple):
         if _native.checksum(body) != checksum:
             raise self.damaged("its checksum is wrong, or it is cut short")
         return body
+
+    def open_record(self, data: bytes, kind: type[_Record]) -> _Record:
+        """Like `open`, for a body that is a `kind` in MessagePack."""
+        body = self.open(data)
+        try:
+            return msgspec.msgpack.decode(body, type=kind)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise self.damaged(error) from None
 
     def damaged(self, cause: object) -> FormatError:
         """The error for bytes that are not as they were saved."""

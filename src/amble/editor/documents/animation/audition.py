@@ -1,7 +1,5 @@
 """One state of a controller, played or scrubbed by itself on a model."""
 
-import warnings
-
 from msgspec.structs import replace
 
 from amble.assets import Model, Pose
@@ -9,7 +7,7 @@ from amble.controller import Controller, Layer, State
 from amble.editor.documents.animation.graph import Graph
 from amble.editor.documents.animation.machine_view import Tree, default_of
 from amble.editor.documents.memo import Memo
-from amble.errors import AmbleError, AmbleWarning
+from amble.errors import AmbleError, collecting_warnings
 from amble.runtime import Animator
 
 _STATE = "Preview"
@@ -43,7 +41,7 @@ class Audition:
             controller = Controller()
             controller.parameters, controller.layers = parameters, layers
             try:
-                with warnings.catch_warnings(action="ignore", category=AmbleWarning):
+                with collecting_warnings():
                     return Animator(model, controller, root_motion="extract")
             except AmbleError as error:
                 return str(error)
