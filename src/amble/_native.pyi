@@ -22,6 +22,7 @@ from amble.support.arrays import Ints
 def thread_count() -> int: ...
 def simd_level() -> str: ...
 def checksum(data: Buffer) -> int: ...
+def largest(array: NDArray[Any]) -> float | None: ...
 
 # meshopt
 
@@ -303,10 +304,11 @@ _Hits: TypeAlias = dict[str, NDArray[np.float64 | np.int64]]
 @final
 class Scan:
     def __new__(
-        cls, sensors: object, directions: NDArray[np.float64], ground: Ground | None
+        cls, sensors: object, directions: NDArray[np.float64], ground: Ground | None, hits: object
     ) -> Self: ...
     def find_near(
         self,
+        hits: object,
         placements: Mapping[str, NDArray[Any]],
         reaches: NDArray[np.float64],
         environments: NDArray[np.int64],
@@ -314,17 +316,11 @@ class Scan:
     ) -> NDArray[np.uintp]: ...
     def meet(
         self,
-        solids: Sequence[tuple[object, int, list[list[float]]]],
+        hits: object,
+        solids: Sequence[Solid],
         placements: Mapping[str, NDArray[Any]],
-        matrices: NDArray[np.float32],
+        frames: NDArray[np.float32],
         characters: NDArray[np.int64],
-    ) -> None: ...
-    def write(
-        self,
-        distances: NDArray[np.float64],
-        normals: NDArray[np.float32],
-        parts: NDArray[np.int32],
-        characters: NDArray[np.int32],
     ) -> None: ...
 
 def cast_solids(
@@ -438,8 +434,8 @@ class Schedule:
     def __new__(cls, count: int, last_level: int) -> Self: ...
     def advance(
         self, levels: NDArray[np.uint8], intervals: NDArray[np.uint8], cuts: NDArray[np.uint32]
-    ) -> None:
-        """Start a frame."""
+    ) -> bool:
+        """Start a frame, and say whether every row is due."""
     def due(self) -> NDArray[np.uint32]:
         """The rows to pose in this frame."""
     def everyone(self) -> Schedule:
@@ -454,7 +450,12 @@ class State:
 
 @final
 class Outputs:
-    def __new__(cls, buffers: dict[str, _Bytes], count: int) -> Self: ...
+    def __new__(
+        cls,
+        buffers: dict[str, _Bytes],
+        count: int,
+        sockets: Sequence[tuple[int, list[float]]] = ...,
+    ) -> Self: ...
 
 MATCH_HORIZONS: list[float]
 MATCH_CELLS: int

@@ -40,7 +40,7 @@ impl Rig {
         let rest_numbers = rest.iter().map(|local| local.to_array()).collect();
         let whole_palette = Palette::default();
         let rig = Self { parents, rest, rest_numbers, palette, curves, levels, whole_palette };
-        Self { whole_palette: Palette::new(&rig, &rig.levels[0], |_| true), ..rig }
+        Self { whole_palette: Palette::new(&rig, &rig.palette, &rig.levels[0], |_| true), ..rig }
     }
 
     /// Adds the next level of detail.

@@ -51,6 +51,8 @@ pub struct Stage {
     arrays: Mutex<HashMap<String, Column>>,
     /// Keeps only the joints that the solvers need.
     pub level: Level,
+    /// Whether it leaves every pose as it was blended.
+    pub is_empty: bool,
 }
 
 #[pymethods]
@@ -68,9 +70,10 @@ impl Stage {
                 *keeps.get_mut(joint).ok_or_else(|| invalid("no such joint"))? = true;
             }
         }
+        let is_empty = entries.is_empty() && buffers.is_empty();
         let arrays = buffers.into_iter().map(|(name, data)| Ok((name, Column::new(data, count)?)));
         let level = Level::new(&rig.0.parents, keeps);
-        Ok(Self { entries, arrays: Mutex::new(arrays.collect::<PyResult<_>>()?), level })
+        Ok(Self { entries, arrays: Mutex::new(arrays.collect::<PyResult<_>>()?), level, is_empty })
     }
 }
 

@@ -1,5 +1,6 @@
-//! Facts about this process, and the checksum that saved formats share.
+//! Facts about this process, the checksum that saved formats share, and a check of arguments.
 
+use numpy::{PyArrayDyn, PyArrayMethods};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 
@@ -20,6 +21,16 @@ fn checksum(data: PyBuffer<u8>) -> PyResult<u64> {
     Ok(xxhash_rust::xxh3::xxh3_64(bytes_of(&data)?))
 }
 
+/// The greatest magnitude in an array, which is NaN if any is. `None` unless it is of float64, with
+/// no gaps.
+#[pyfunction]
+fn largest(array: &Bound<'_, PyAny>) -> Option<f64> {
+    let array = array.cast::<PyArrayDyn<f64>>().ok()?.try_readonly().ok()?;
+    // Without their signs, the bits of numbers sort as the numbers do, and those of NaN last.
+    let bits = array.as_slice().ok()?.iter().map(|value| value.abs().to_bits());
+    Some(f64::from_bits(bits.fold(0, u64::max)))
+}
+
 /// The bytes of any contiguous Python buffer, without a copy.
 pub fn bytes_of(buffer: &PyBuffer<u8>) -> PyResult<&[u8]> {
     if !buffer.is_c_contiguous() {
@@ -35,5 +46,6 @@ pub fn bytes_of(buffer: &PyBuffer<u8>) -> PyResult<&[u8]> {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(thread_count, module)?)?;
     module.add_function(wrap_pyfunction!(simd_level, module)?)?;
+    module.add_function(wrap_pyfunction!(largest, module)?)?;
     module.add_function(wrap_pyfunction!(checksum, module)?)
 }

@@ -38,6 +38,16 @@ pub fn for_each_mut<T: Send>(items: &mut [T], work: impl Fn(usize, &mut T) + Syn
     for_each(items.len(), move |index| work(index, unsafe { &mut *start.0.add(index) }));
 }
 
+/// The items at `places`, for [`for_each_mut`]. `None` unless those rise, and are all there.
+pub fn pick_mut<T>(
+    items: &mut [T],
+    places: impl IntoIterator<Item = usize>,
+) -> Option<Vec<&mut T>> {
+    let (mut rest, mut next) = (items.iter_mut(), 0);
+    let pick = |place: usize| rest.nth(place.checked_sub(std::mem::replace(&mut next, place + 1))?);
+    places.into_iter().map(pick).collect()
+}
+
 /// Like [`for_each`], and returns the results in the order of `i`.
 pub fn map<T: Send>(jobs: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let mut results: Vec<Option<T>> = (0..jobs).map(|_| None).collect();

@@ -6,7 +6,7 @@ import numpy as np
 
 from amble.errors import InvalidValueError
 from amble.navigation import NavMesh
-from amble.support.arrays import Floats, Ints
+from amble.support.arrays import Bools, Floats, Ints
 
 SPACING = 0.8
 """Metres between any two spots."""
@@ -39,7 +39,9 @@ class Regions:
         self.sizes = np.array([len(each) for each in regions])
         self.spots = np.array([np.resize(each, (most, 3)) for each in regions])
         """(regions, K, 3). Those past a region's size are repeats."""
-        self._centres, self._people = np.array([each.mean(0) for each in regions]), people
+        self._real, self._people = np.arange(most) < self.sizes[:, None], people
+        centres = np.array([each.mean(0) for each in regions])
+        self._outer = _far(self._real * np.sqrt(_squares(self.spots - centres[:, None])), 0.6)
 
     def arrange(self, regions: Ints, draws: Floats) -> tuple[Floats, Floats, Floats]:
         """A start and a goal (W, 3) on opposite sides, and (W, P, 3) where people stand.
@@ -47,11 +49,10 @@ class Regions:
         `draws` are (W, 3, K) random numbers.
         """
         spots, each = self.spots[regions], np.arange(len(regions))
-        real = np.arange(spots.shape[1]) < self.sizes[regions, None]
-        from_centre = np.linalg.norm(spots - self._centres[regions, None], axis=2)
-        starts = _any_far(real * from_centre, 0.6, draws[:, 0])
-        from_start = np.linalg.norm(spots - spots[each, starts, None], axis=2)
-        goals = _any_far(real * from_start, 0.75, draws[:, 1])
+        real = self._real[regions]
+        starts = (self._outer[regions] + draws[:, 0]).argmax(1)
+        from_start = np.sqrt(_squares(spots - spots[each, starts, None]))
+        goals = (_far(real * from_start, 0.75) + draws[:, 1]).argmax(1)
         order = np.where(real & (from_start > 0), draws[:, 2] + (from_start < _CLEAR_OF_ROBOT), 9)
         people = order.argsort(1, kind="stable")[:, : self._people]
         return spots[each, starts], spots[each, goals], spots[each[:, None], people]
@@ -59,14 +60,22 @@ class Regions:
     def destinations(self, regions: Ints, positions: Floats, draws: Floats) -> Floats:
         """(W, P, 3) for each position, the furthest of the spots that `draws` (W, P, D) pick."""
         picks = (draws * self.sizes[regions, None, None]).astype(np.intp)
-        spots = self.spots[regions[:, None, None], picks]
-        furthest = np.square(spots - positions[:, :, None]).sum(3).argmax(2)
-        return np.take_along_axis(spots, furthest[..., None, None], 2)[:, :, 0]
+        spots = self.spots.reshape(-1, 3).take(
+            picks + self.spots.shape[1] * regions[:, None, None], 0
+        )
+        furthest = _squares(spots - positions[:, :, None]).argmax(2).ravel()
+        tried = spots.reshape(len(furthest), draws.shape[2], 3)
+        return tried[np.arange(len(tried)), furthest].reshape(positions.shape)
 
 
-def _any_far(distances: Floats, share: float, draws: Floats) -> Ints:
-    """In each row, a random one of those that are at least `share` as far as the furthest."""
-    return np.asarray(((distances >= share * distances.max(1, keepdims=True)) + draws).argmax(1))
+def _squares(vectors: Floats) -> Floats:
+    x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
+    return x * x + y * y + z * z
+
+
+def _far(distances: Floats, share: float) -> Bools:
+    """In each row, those that are at least `share` as far as the furthest."""
+    return np.asarray(distances >= share * distances.max(1, keepdims=True))
 
 
 def _around(mesh: NavMesh, spots: Floats, radius: float) -> list[Floats]:

@@ -100,9 +100,10 @@ class Robots:
         ends = self.positions + self.velocities * dt
         ends[:, 1] = np.where(np.isnan(floors := self._mesh.height(ends)), ends[:, 1], floors)
         # A query takes a point that is a little off the mesh to be on its edge.
-        outside = np.abs(self._mesh.nearest(ends) - ends)[:, ::2].max(1) > _EDGE
+        x, _, z = np.abs(self._mesh.nearest(ends) - ends).T
+        outside = np.maximum(x, z) > _EDGE
         clear = self._mesh.can_walk(self.positions, ends) & ~outside
-        self.blocked = ~clear & self.velocities.any(1)
+        self.blocked = ~clear & ((self.velocities[:, 0] != 0) | (self.velocities[:, 2] != 0))
         self.positions = np.where(self.blocked[:, None], self.positions, ends)
         self.velocities[self.blocked] = 0
 
@@ -116,8 +117,9 @@ def _turned(vectors: Floats, angles: Floats) -> Floats:
 
 
 def _shortened(vectors: Floats, longest: float) -> Floats:
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.asarray(vectors * (longest / np.maximum(lengths, longest)))
+    """Level `vectors`, none longer than `longest`."""
+    x, _, z = vectors.T
+    return np.asarray(vectors * (longest / np.maximum(np.sqrt(x * x + z * z), longest))[:, None])
 
 
 @cache

@@ -51,7 +51,7 @@ class GoalSensor(Sensor):
     def observe(self) -> Observations:
         robots = self._worlds.robots
         goals = robots.to_own(self._worlds.goals - robots.positions)[:, ::2]
-        velocities = np.c_[robots.to_own(robots.velocities)[:, ::2], robots.turn_rates]
+        velocities = np.column_stack([robots.to_own(robots.velocities)[:, ::2], robots.turn_rates])
         return {"goal": goals.astype(np.float32), "velocity": velocities.astype(np.float32)}
 
 
@@ -99,8 +99,7 @@ class LidarSensor(Sensor):
             environments=np.arange(self._worlds.count),
             rotations=robots.rotations,
         )
-        distances = scan.distances.astype(np.float32)
-        return {"lidar": np.minimum(distances, self._reach, out=distances)}
+        return {"lidar": np.minimum(scan.distances, self._reach, dtype=np.float32)}
 
 
 @strict()
@@ -112,10 +111,15 @@ class PeopleSensor(Sensor):
         self.spaces = {"people": _within(_reach(worlds) + _FASTEST, worlds.positions.shape[1], 4)}
 
     def observe(self) -> Observations:
-        worlds = self._worlds
-        offsets = worlds.positions - worlds.robots.positions[:, None]
-        own = [worlds.robots.to_own(each)[..., ::2] for each in (offsets, worlds.velocities)]
-        return {"people": np.concatenate(own, 2, dtype=np.float32)}
+        worlds, robots = self._worlds, self._worlds.robots
+        # With the worlds last, NumPy's inner loops are long.
+        flat = np.empty((2, 2, *worlds.positions.shape[1::-1]), np.float32)
+        flat[:, 0] = worlds.positions.T[::2] - robots.positions.T[::2, None]
+        flat[:, 1] = worlds.velocities.T[::2]
+        (x, z), own = flat, np.empty_like(flat)
+        cosine, sine = (each(robots.headings).astype(np.float32) for each in (np.cos, np.sin))
+        own[:, 0], own[:, 1] = x * cosine - z * sine, z * cosine + x * sine
+        return {"people": np.ascontiguousarray(own.reshape(4, *own.shape[2:]).T)}
 
 
 @strict()

@@ -1,5 +1,8 @@
 """Random numbers for many worlds, each from a stream of its own."""
 
+import math
+from itertools import accumulate, pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,7 +29,14 @@ class Streams:
 
     def uniform(self, worlds: Ints, *shape: int) -> Floats:
         """(len(worlds), *shape) from 0 up to 1."""
-        steps = _STEP * np.arange(int(np.prod(shape)) + 1, dtype=np.uint64)
+        steps = _STEP * np.arange(math.prod(shape) + 1, dtype=np.uint64)
         words = self.states[worlds, None] + steps
         self.states[worlds] = words[:, -1]
         return ((_mix(words[:, 1:]) >> np.uint64(11)) / 2.0**53).reshape(len(worlds), *shape)
+
+    def several(self, worlds: Ints, *shapes: tuple[int, ...]) -> list[Floats]:
+        """What `uniform` gives for each shape in turn, in less time."""
+        ends = [0, *accumulate(map(math.prod, shapes))]
+        draws = self.uniform(worlds, ends[-1])
+        parts = zip(pairwise(ends), shapes, strict=True)
+        return [draws[:, start:end].reshape(len(worlds), *shape) for (start, end), shape in parts]

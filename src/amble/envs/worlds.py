@@ -103,13 +103,15 @@ class Worlds:
     def reset(self, worlds: Ints) -> None:
         """Start an episode in each of `worlds`, which rise. The others are untouched."""
         regions, crowd, people = self._regions, self.crowd, self._person_rows[worlds]
-        own = self._region_of[worlds] = (self.random(worlds) * len(regions.sizes)).astype(np.intp)
-        starts, self.goals[worlds], places = regions.arrange(
-            own, self.random(worlds, 3, regions.spots.shape[1])
+        count, spots = people.shape[1], regions.spots.shape[1]
+        region, layout, heading, picks, pace = self._streams.several(
+            worlds, (), (3, spots), (), (count, 3), (count,)
         )
-        headings = math.pi * (2 * self.random(worlds) - 1)
+        own = self._region_of[worlds] = (region * len(regions.sizes)).astype(np.intp)
+        starts, self.goals[worlds], places = regions.arrange(own, layout)
+        headings = math.pi * (2 * heading - 1)
         self.robots.place(worlds, starts, headings)
-        destinations = regions.destinations(own, places, self.random(worlds, people.shape[1], 3))
+        destinations = regions.destinations(own, places, picks)
         low, high = self._speeds
         rows = np.concatenate([people.ravel(), self._robot_rows[worlds]])
         ahead = np.stack([np.sin(headings), 0 * headings, np.cos(headings)], 1)
@@ -121,8 +123,7 @@ class Worlds:
                 [np.add(destinations - places, (0, 0, 1e-9)).reshape(-1, 3), ahead]
             ),
         )
-        speeds = low + (high - low) * self.random(worlds, people.shape[1])
-        crowd.configure(people.ravel(), max_speed=speeds.ravel())
+        crowd.configure(people.ravel(), max_speed=(low + (high - low) * pace).ravel())
         if self.robots.robot.drive == "crowd":
             crowd.go_to(np.concatenate([destinations.reshape(-1, 3), self.goals[worlds]]), rows)
         else:
@@ -143,13 +144,16 @@ class Worlds:
             robots.positions = crowd.positions[self._robot_rows]
             robots.velocities = crowd.velocities[self._robot_rows]
         self._read_people()
-        resting = _RESTS[crowd.status[self._person_rows]]
-        if len(worlds := np.flatnonzero(resting.any(1))):
-            draws = self.random(worlds, resting.shape[1], 3)
+        homes, people = _RESTS.take(crowd.status.take(self._person_rows)).nonzero()
+        if len(homes):
+            worlds = homes[np.diff(homes, prepend=-1) > 0]
+            draws = self.random(worlds, self.positions.shape[1], 3)
             onward = self._regions.destinations(
-                self._region_of[worlds], self.positions[worlds], draws
+                self._region_of[homes],
+                self.positions[homes, people, None],
+                draws[worlds.searchsorted(homes), people, None],
             )
-            crowd.go_to(onward[resting[worlds]], self._person_rows[resting])
+            crowd.go_to(onward[:, 0], self._person_rows[homes, people])
 
     def _read_people(self) -> None:
         self.positions: Floats = np.array(self.people.positions).reshape(
@@ -164,15 +168,18 @@ class Worlds:
 
     def gaps(self) -> Floats:
         """(B, P) metres between each person's body and the robot's; below 0 if they collide."""
-        x, y, z = (self.positions[..., i] - self.robots.positions[:, i, None] for i in range(3))
+        # With the worlds last, NumPy's inner loops are long.
+        x, y, z = np.subtract(self.positions.T, self.robots.positions.T[:, None], order="C")
         gaps = np.sqrt(x * x + z * z) - PERSON_RADIUS - self.robots.robot.radius
-        return np.where(np.abs(y) < _STOREY, gaps, np.inf)
+        return np.where(np.abs(y) < _STOREY, gaps, np.inf).T
 
     def goal_distances(self, worlds: Ints | slice = slice(None)) -> Floats:
         """Metres from the robots of `worlds` to their goals, by the shortest route."""
         starts, goals = self.robots.positions[worlds], self.goals[worlds]
         lengths = self.mesh.paths(starts, goals).lengths
-        return np.where(np.isfinite(lengths), lengths, np.linalg.norm(goals - starts, axis=1))
+        if (lost := np.isinf(lengths)).any():
+            lengths[lost] = np.linalg.norm(goals[lost] - starts[lost], axis=1)
+        return lengths
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """All its state but the crowd's, by name. Writing to these changes it."""

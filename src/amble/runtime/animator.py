@@ -384,8 +384,7 @@ class Animator:
     def teleport(self, positions: ArrayLike, where: Where = None) -> None:
         """Put characters at `positions` (3,) or (K, 3), as a jump: springs and locks let go."""
         self._write("positions", positions, where)
-        self._core.cuts[rows := select(where, self.count)] += 1
-        self._core.stack.forget(rows)
+        self._core.note_jump(select(where, self.count))
 
     @property
     def cuts(self) -> Ints:

@@ -66,6 +66,11 @@ class Core:
         """(N,) a writable view of how many times each character has jumped."""
         return self._cuts[: self.state.count]
 
+    def note_jump(self, rows: RowNumbers) -> None:
+        """Have nothing interpolated across the last change to these characters' places."""
+        self._cuts[rows] += 1
+        self.stack.forget(rows)
+
     def join(self, step: Transaction) -> None:
         """Lock the animator until `step` ends, and put it back as it is now if that fails."""
         if step.hold(self.guard):

@@ -100,16 +100,15 @@ class PoseArrays:
         self, core: "Core", live: State, staged: "Staged | None", detail: DetailColumns | None
     ) -> None:
         """Pose `live` into the arrays that have been read so far."""
+        self.placement = self.state.columns
         if detail is None:
-            self._schedule, self.placement = None, self.state.columns
+            self._schedule = None
         else:
             if self._schedule is None:
                 self._schedule = _native.Schedule(live.count, LAST_LEVEL)
-                self.placement = {name: np.empty_like(live[name]) for name in _PLACEMENT}
-            self._schedule.advance(detail[0], detail[1], core.cuts)
             # A character that is not posed still moves through the world.
-            for name, column in self.placement.items():
-                np.copyto(column, live[name])
+            if not self._schedule.advance(detail[0], detail[1], core.cuts):
+                self.placement = {name: live[name].copy() for name in _PLACEMENT}
             if staged and self._staged:
                 staged.keep(self._staged, self._schedule.due())
         self._staged, stage = staged, staged.native if staged else None

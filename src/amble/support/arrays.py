@@ -6,12 +6,14 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from amble import _native
 from amble.errors import InvalidValueError
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 
+_FEW = 8192
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
@@ -19,6 +21,15 @@ def read_only(array: _Array) -> _Array:
     """Lock `array`, so that a write raises and is not lost."""
     array.flags.writeable = False
     return array
+
+
+def largest(array: Floats) -> float:
+    """The greatest magnitude in it, or 0 if it is empty. NaN if any is."""
+    # One NumPy call on a few rows takes longer than the work that they are checked for.
+    found = _native.largest(array) if array.size <= _FEW else None
+    return (
+        float(np.maximum(array.max(initial=0), -array.min(initial=0))) if found is None else found
+    )
 
 
 def checked(
@@ -32,8 +43,10 @@ def checked(
         source = np.asarray(value)
         if source.dtype.kind not in "biuf":
             raise TypeError
-        with np.errstate(all="ignore"):
-            array = np.asarray(source, dtype, order="C")
+        array = source
+        if source.dtype != dtype or not source.flags.c_contiguous:
+            with np.errstate(all="ignore"):
+                array = np.asarray(source, dtype, order="C")
     except (TypeError, ValueError, OverflowError):
         raise InvalidValueError(f"{what} must be numbers, not {value!r:.60}") from None
     if shape is not None and not (
@@ -43,7 +56,7 @@ def checked(
         wanted = ", ".join(map(str, shape)) + ("," if len(shape) == 1 else "")
         raise InvalidValueError(f"{what} must have shape ({wanted}), not {array.shape}")
     if array.dtype.kind == "f":
-        if not np.isfinite(array).all():
+        if not math.isfinite(largest(array)):
             index = np.argwhere(~np.isfinite(array))[0].tolist() if array.ndim else ""
             raise InvalidValueError(f"{what}{index} is NaN or infinite")
     elif array.dtype != source.dtype and not np.array_equal(array, source):

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from amble.errors import FormatError, InvalidValueError
-from amble.support.arrays import Floats
+from amble.support.arrays import Floats, largest
 
 FILE_BYTES = 4 << 30
 JSON_CONTAINERS = 5_000_000
@@ -20,7 +20,7 @@ LARGEST = 1e30
 
 def within_limit(values: Floats, what: str) -> Floats:
     """`values`, if none is beyond `LARGEST`."""
-    if (abs(values) > LARGEST).any():
+    if not largest(values) <= LARGEST and (abs(values) > LARGEST).any():
         raise InvalidValueError(f"{what} must be within {LARGEST:g} of zero")
     return values
 

@@ -109,10 +109,10 @@ def test_modifiers_move_what_is_hit_and_only_those_near_a_ray_are_posed():
     arm.target = (50.2, 5, 0)
     caster = amble.RayCaster(animator)
     assert caster.cast([(50.2, 1.85, -3)], [(0, 0, 1)]).characters.tolist() == [[5]]
-    ((matrices, _),) = caster._matrices.values()
-    matrices[:] = np.nan
+    ((frames, _),) = caster._frames.values()
+    frames[:] = np.nan
     caster.cast([(50.2, 1.85, -3)], [(0, 0, 1)])
-    assert np.flatnonzero(np.isfinite(matrices).all((1, 2, 3))).tolist() == [5]
+    assert np.flatnonzero(np.isfinite(frames).all((1, 2, 3))).tolist() == [5]
 
 
 def test_hitboxes_pose_only_those_at_where(monkeypatch):

@@ -27,13 +27,15 @@ pub struct Position {
 #[derive(Clone, Copy)]
 pub(super) struct Slerp {
     pub fraction: f32,
-    series: Ends<[f32; 4]>,
+    /// Each term, for both ends side by side, so that they are worked out together.
+    series: [Ends<f32>; 4],
 }
 
 impl Slerp {
     #[inline(always)]
     pub fn new(fraction: f32) -> Self {
-        Self { fraction, series: [slerp_series(1.0 - fraction), slerp_series(fraction)] }
+        let ends = [slerp_series(1.0 - fraction), slerp_series(fraction)];
+        Self { fraction, series: each!(term in 4 => [ends[0][term], ends[1][term]]) }
     }
 
     /// For unit rotations on the same side, up to 90 degrees apart.
@@ -41,7 +43,7 @@ impl Slerp {
     pub fn near<S: Simd>(&self, [a, b]: Ends<[Lanes<S>; 4]>) -> [Lanes<S>; 4] {
         let x = dot(&a, &b) - 1.0;
         let weights = each!(end in [0 1] => {
-            let terms = &self.series[end];
+            let terms = each!(term in 4 => self.series[term][end]);
             ((x * terms[3] + terms[2]) * x + terms[1]) * x + terms[0]
         });
         each!(c in 4 => a[c] * weights[0] + b[c] * weights[1])

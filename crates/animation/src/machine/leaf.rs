@@ -11,6 +11,13 @@ pub enum RootMode {
     Apply,
 }
 
+/// `f64::floor` is a call on the oldest processors that amble runs on.
+#[inline(always)]
+fn floor(value: f64) -> f64 {
+    let whole = value as i64 as f64;
+    if value.abs() < 1e15 { whole - f64::from(whole > value) } else { value.floor() }
+}
+
 /// The timing of one use of a clip.
 #[derive(serde::Deserialize)]
 pub struct Leaf {
@@ -54,9 +61,10 @@ impl Leaf {
     }
 
     /// From 0 to 1: what to sample.
+    #[inline(always)]
     pub fn phase(&self, time: f64) -> f64 {
         let cycles = self.cycles(time);
-        if self.looping { (cycles - (cycles + 1e-12).floor()).max(0.0) } else { cycles }
+        if self.looping { (cycles - floor(cycles + 1e-12)).max(0.0) } else { cycles }
     }
 
     /// The cycles in which a move from `from` to `to` crosses the event at `phase`, as an inclusive

@@ -62,6 +62,7 @@ impl Machine<'_> {
     }
 
     /// Appends the clips of one layer, with weights that sum to 1 unless a state is empty or direct.
+    #[inline(always)]
     pub(super) fn samples(
         &self,
         view: View,
@@ -101,6 +102,7 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(always)]
     fn view<'r>(&self, rows: &'r Rows, row: usize) -> View<'r> {
         let (layers, parameters) = (self.program.layers.len(), self.parameter_count);
         View {
@@ -166,12 +168,14 @@ impl Source for Playing<'_> {
         &self.machine.folds
     }
 
+    #[inline(always)]
     fn expect(&self, row: usize) {
         let view = self.machine.view(self.rows, row);
         prefetch(view.layers);
         prefetch(view.parameters);
     }
 
+    #[inline(always)]
     fn plan(&self, row: usize, plan: &mut Plan) {
         self.plan_retimed(row, plan, |_| {});
     }
@@ -179,7 +183,7 @@ impl Source for Playing<'_> {
 
 impl Playing<'_> {
     /// As `plan`. `retime` may move its samples in time, before the pins are worked out from them.
-    #[inline]
+    #[inline(always)]
     pub fn plan_retimed(&self, row: usize, plan: &mut Plan, retime: impl FnOnce(&mut Plan)) {
         thread_local!(static TREE: RefCell<Weights> = RefCell::default());
         let view = self.machine.view(self.rows, row);

@@ -23,13 +23,6 @@ pub struct Inputs<'a> {
     pub folds: &'a [Fold],
 }
 
-/// A plan, and where each of its samples falls in its clip.
-#[derive(Default)]
-pub struct Located {
-    pub plan: Plan,
-    pub positions: Vec<Position>,
-}
-
 /// The local poses of eight characters, one after another.
 #[derive(Default)]
 pub struct Blender {
@@ -63,8 +56,13 @@ impl Blender {
 
     /// Asks for the keys that `plan` will read.
     #[inline(never)]
-    pub fn prefetch(&self, &Inputs { layout, pass, motions, .. }: &Inputs, next: &Located) {
-        for (&Sample { motion, .. }, at) in next.plan.samples.iter().zip(&next.positions) {
+    pub fn prefetch(
+        &self,
+        &Inputs { layout, pass, motions, .. }: &Inputs,
+        plan: &Plan,
+        positions: &[Position],
+    ) {
+        for (&Sample { motion, .. }, at) in plan.samples.iter().zip(positions) {
             let clip = layout.clip(motions, motion);
             clip.prefetch(&motions[motion].keys, at, &pass.rows, &self.mixer.decoder);
         }
@@ -76,7 +74,8 @@ impl Blender {
         &mut self,
         simd: S,
         inputs: &Inputs,
-        Located { plan, positions }: &Located,
+        plan: &Plan,
+        positions: &[Position],
         lane: usize,
     ) -> bool {
         let &Inputs { rig, layout, pass, folds, .. } = inputs;

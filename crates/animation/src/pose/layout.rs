@@ -1,5 +1,6 @@
 //! What the kernel works out once for a rig and the clips that it plays.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::OnceLock;
@@ -10,7 +11,7 @@ use super::palette::Palette;
 use super::plan::{Fold, Motion};
 use crate::keys::{Arranged, Cell, Channel, Keys, Order, STILL_ERROR, Selection};
 use crate::level::Level;
-use crate::rig::Rig;
+use crate::rig::{Matrix, Rig};
 use crate::simd::{Aligned, LANES, Row};
 use crate::transform::{COMPONENTS, ROTATION, TRANSLATION, Transform};
 
@@ -158,9 +159,15 @@ impl Layout {
         rig: &Rig,
         level: &Level,
         pass: &'a Pass,
+        sockets: &[(usize, Matrix)],
         corrected: bool,
-    ) -> &'a Palette {
-        let make = || Palette::new(rig, level, |joint| corrected || self.changes[joint]);
-        pass.palettes[usize::from(corrected)].get_or_init(make)
+    ) -> Cow<'a, Palette> {
+        let make = |rows| Palette::new(rig, rows, level, |joint| corrected || self.changes[joint]);
+        match sockets {
+            [] => Cow::Borrowed(
+                pass.palettes[usize::from(corrected)].get_or_init(|| make(&rig.palette)),
+            ),
+            _ => Cow::Owned(make(sockets)),
+        }
     }
 }

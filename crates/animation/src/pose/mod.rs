@@ -20,8 +20,8 @@ pub use output::{Outputs, Table};
 pub(crate) use palette::Palette;
 pub use plan::{Fold, Motion, Plan, PlanLayer, Sample};
 
-use self::blend::{Blender, Inputs, Located};
-use crate::keys::Keys;
+use self::blend::{Blender, Inputs};
+use crate::keys::{Keys, Position};
 use crate::level::Level;
 use crate::rig::Rig;
 use crate::simd::{self, LANES, each, four, normalize, store_four};
@@ -40,6 +40,14 @@ pub trait Source: Sync {
     fn plan(&self, row: usize, plan: &mut Plan);
     /// Says that `row` will soon be planned.
     fn expect(&self, _row: usize) {}
+    /// Plans a batch, in one call through the trait. `later` are the rows of the next.
+    fn plan_batch(&self, rows: &[u32], later: &[u32], plans: &mut [Plan; LANES]) {
+        later.iter().for_each(|&row| self.expect(row as usize));
+        for (plan, &row) in plans.iter_mut().zip(rows) {
+            plan.clear();
+            self.plan(row as usize, plan);
+        }
+    }
     /// Changes a character's blended morph weights.
     fn correct_curves(&self, _row: usize, _curves: &mut [f32]) {}
     /// Whether `correct` does anything.
@@ -57,7 +65,9 @@ pub trait Source: Sync {
 /// Memory that a thread reuses, so that a frame allocates nothing.
 #[derive(Default)]
 struct Scratch {
-    plans: [Located; LANES],
+    plans: [Plan; LANES],
+    /// Where each plan's samples fall in their clips.
+    positions: [Vec<Position>; LANES],
     blender: Blender,
     batch: Batch,
 }
@@ -87,11 +97,11 @@ pub fn evaluate(
     rows: &[u32],
     outputs: &Outputs,
 ) {
-    let (mut other, none) = (None, Palette::default());
+    let mut other = None;
     let pass = layout.kept_pass(rig, level).unwrap_or_else(|| other.insert(layout.pass(level)));
-    let palette = match outputs.palette {
-        Some(_) => layout.palette(rig, level, pass, source.corrects()),
-        None => &none,
+    let palette = &*match outputs.palette {
+        Some(_) => layout.palette(rig, level, pass, outputs.sockets, source.corrects()),
+        None => Default::default(),
     };
     for_each_job(rig, rows, |rows, scratch| {
         let inputs =
@@ -111,7 +121,7 @@ fn pose_rows<S: Simd>(
     source: &dyn Source,
     rows: &[u32],
     outputs: &Outputs,
-    Scratch { plans, blender, batch }: &mut Scratch,
+    Scratch { plans, positions, blender, batch }: &mut Scratch,
 ) {
     let (&Inputs { rig, layout, pass, .. }, corrects) = (inputs, source.corrects());
     if !source.reads_poses(level) {
@@ -119,13 +129,9 @@ fn pose_rows<S: Simd>(
     }
     for (index, batch_rows) in rows.chunks(LANES).enumerate() {
         let (later, rows) = (&rows[index * LANES + batch_rows.len()..], batch_rows);
-        later.iter().take(LANES).for_each(|&row| source.expect(row as usize));
         // Each of these steps is a long chain of waits, which overlap when it is taken for all eight.
-        for (Located { plan, .. }, &row) in plans.iter_mut().zip(rows) {
-            plan.clear();
-            source.plan(row as usize, plan);
-        }
-        for Located { plan, positions } in &mut plans[..rows.len()] {
+        source.plan_batch(rows, &later[..later.len().min(LANES)], plans);
+        for (plan, positions) in plans[..rows.len()].iter().zip(&mut *positions) {
             positions.clear();
             for sample in &plan.samples {
                 positions.push(inputs.motions[sample.motion].keys.locate(sample.time));
@@ -134,10 +140,10 @@ fn pose_rows<S: Simd>(
         let mut unnormalised = [false; LANES];
         for (lane, &row) in rows.iter().enumerate() {
             if layout.prefetches && lane + 1 < rows.len() {
-                blender.prefetch(inputs, &plans[lane + 1]);
+                blender.prefetch(inputs, &plans[lane + 1], &positions[lane + 1]);
             }
             outputs.palette.iter().for_each(|table| table.prefetch(row));
-            unnormalised[lane] = blender.blend(simd, inputs, &plans[lane], lane);
+            unnormalised[lane] = blender.blend(simd, inputs, &plans[lane], &positions[lane], lane);
             if !rig.curves.is_empty() {
                 source.correct_curves(row as usize, &mut blender.curves);
                 // SAFETY: `for_each_job` gives each row to one job.
@@ -155,7 +161,7 @@ fn pose_rows<S: Simd>(
         for &(row, to) in &pass.destinations {
             batch.gather(simd, each!(lane in 8 => &poses[lane][row]), to);
         }
-        for (lane, Located { plan, .. }) in plans[..rows.len()].iter().enumerate() {
+        for (lane, plan) in plans[..rows.len()].iter().enumerate() {
             for &(joint, rotation) in plan.pins.iter().filter(|pin| level.keeps[pin.0]) {
                 each!(c in 4 => batch.local[joint][ROTATION + c][lane] = rotation.to_array()[c]);
             }

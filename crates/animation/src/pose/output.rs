@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use fearless_simd::{f32x4, prelude::*};
 
 use super::{Batch, Palette};
-use crate::rig::Rig;
+use crate::rig::{Matrix, Rig};
 use crate::simd::{LANES, Lanes, each, four, load, prefetch, splat, transpose_halves};
 use crate::transform::{ROTATION, SCALE, TRANSLATION};
 
@@ -94,6 +94,8 @@ impl Writer<'_> {
 pub struct Outputs<'a> {
     /// (N, S, 3, 4)
     pub palette: Option<Table<'a>>,
+    /// If there are any, the palette has these joints, each times its matrix, in place of the skins'.
+    pub sockets: &'a [(usize, Matrix)],
     /// (N, J, 4, 4), model space
     pub matrices: Option<Table<'a>>,
     /// (N, J, 3), model space

@@ -46,8 +46,14 @@ fn alike(a: &Matrix, b: &Matrix) -> bool {
 }
 
 impl Palette {
-    /// `changes` says whether a joint's local transform can differ from its rest pose.
-    pub fn new(rig: &Rig, level: &Level, changes: impl Fn(usize) -> bool) -> Self {
+    /// `entries` are each row's joint and constant. `changes` says whether a joint's local transform
+    /// can differ from its rest pose.
+    pub fn new(
+        rig: &Rig,
+        entries: &[(usize, Matrix)],
+        level: &Level,
+        changes: impl Fn(usize) -> bool,
+    ) -> Self {
         let (parents, count) = (&rig.parents, rig.parents.len());
         let live = Level::new(parents, (0..count).map(changes).collect()).keeps;
         // Each joint's nearest ancestor that is composed, and its rest pose in that one's space.
@@ -60,7 +66,7 @@ impl Palette {
         }
         let mut rows: Vec<Vec<(usize, Matrix)>> = vec![Vec::new(); count];
         let mut repeats = Vec::<(Range<usize>, usize)>::new();
-        let mut entries = Vec::from_iter(rig.palette.iter().enumerate());
+        let mut entries = Vec::from_iter(entries.iter().enumerate());
         // Kept joints go first, so that their bits do not depend on which others are dropped.
         entries.sort_by_key(|(_, (joint, _))| !level.keeps[*joint]);
         for (index, &(joint, bind)) in entries {

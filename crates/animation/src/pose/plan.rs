@@ -53,6 +53,7 @@ pub struct Plan {
 }
 
 impl Plan {
+    #[inline]
     pub fn clear(&mut self) {
         self.samples.clear();
         self.layers.clear();
@@ -67,7 +68,7 @@ impl Plan {
 
     /// Makes a layer of the samples pushed since the last one. What their weights leave of 1 shows
     /// the layers below.
-    #[inline]
+    #[inline(always)]
     pub fn close_layer(&mut self, fold: usize, weight: f32, motions: &[Motion]) {
         let start = self.layers.last().map_or(0, |layer| layer.samples.end);
         let samples = &mut self.samples[start..];

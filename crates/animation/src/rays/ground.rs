@@ -9,7 +9,7 @@ use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
 use parry3d_f64::query::RayCast;
 use parry3d_f64::query::details::local_ray_intersection_with_triangle;
 
-use super::packet::PacketTree;
+use super::packet_tree::PacketTree;
 use super::{Group, Hit, Ray};
 use crate::collision::{Capsule, Contact, Face};
 

@@ -1,16 +1,21 @@
 //! Rays against the ground and against hitboxes, in world space.
 
+mod beam;
 mod ground;
 mod group;
+mod hitboxes;
 mod packet;
+mod packet_tree;
 mod scan;
 mod shapes;
 
 use glam::DVec3;
 
+pub use beam::{Hits, Sensor};
 pub use ground::Ground;
 pub use group::Group;
-pub use scan::{Hitbox, Posed, Scan, Sensor, Target};
+pub use hitboxes::{Hitboxes, Posed};
+pub use scan::{Scan, Targets};
 pub use shapes::{Compound, Solid, Sphere, nearest};
 
 /// Rays in one job for the thread pool.

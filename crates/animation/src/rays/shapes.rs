@@ -21,15 +21,6 @@ impl Sphere {
         (square >= 0.0).then(|| (middle - square.sqrt(), middle + square.sqrt()))
     }
 
-    /// A sphere that holds this one once `matrix` has moved it, and perhaps sheared it.
-    #[inline]
-    pub(super) fn transformed(&self, matrix: &DAffine3) -> Self {
-        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = matrix.matrix3;
-        let longest = x.length_squared().max(y.length_squared()).max(z.length_squared());
-        let stretch = (longest + x.dot(y).abs() + y.dot(z).abs() + z.dot(x).abs()).sqrt();
-        Self { centre: matrix.transform_point3(self.centre), radius: self.radius * stretch }
-    }
-
     /// Whether a sphere of `radius` that is swept along the ray touches the sphere.
     pub fn is_near(&self, ray: &Ray, radius: f64) -> bool {
         let grown = Self { radius: self.radius + radius, ..*self };
@@ -150,7 +141,7 @@ impl Solid {
         }
     }
 
-    pub(super) fn bounds(&self) -> Sphere {
+    fn bounds(&self) -> Sphere {
         match *self {
             Self::Capsule { ends: [a, b], radius } => {
                 Sphere { centre: a.midpoint(b), radius: radius + a.distance(b) / 2.0 }

@@ -45,9 +45,10 @@ pub struct Cells {
 }
 
 impl Cells {
-    pub fn new(tolerances: &Tolerances) -> Self {
+    /// Unless it is `divided`, each environment is one cell.
+    pub fn new(tolerances: &Tolerances, divided: bool) -> Self {
         let width = tolerances.height.max(tolerances.cell_size);
-        Self { width, per_metre: 1.0 / width, storey: 0.95 * tolerances.height }
+        Self { width, per_metre: f64::from(divided) / width, storey: 0.95 * tolerances.height }
     }
 
     /// Whatever is off the grid is in its outermost cells.

@@ -145,7 +145,7 @@ impl Crowd {
             batch.extend(queue.rows[..size].iter().map(|&row| (index, row)));
             queue.rows = &queue.rows[size..];
         }
-        let plans = amble_threads::map(batch.len(), |job| {
+        let mut plans = amble_threads::map(batch.len(), |job| {
             let (agent, mut work) = (&self.agents[batch[job].1], 1.0);
             let from = |environment| {
                 standing.partition_point(|body| u64::from(body.environment) < environment)
@@ -154,13 +154,16 @@ impl Crowd {
             let standing = &standing[from(environment)..from(environment + 1)];
             let found = shared.starts.get(&batch[job].1);
             let found = found.and_then(|&(field, start)| shared.fields[field].leg(start));
-            (self.choose(agent, standing, found, &mut work), work)
+            (batch[job].1, Some(self.choose(agent, standing, found, &mut work)), work)
         });
-        for ((queue, row), (plan, work)) in batch.into_iter().zip(plans) {
-            queues[queue].spent += work;
-            let agent = &mut self.agents[row];
-            agent.follow(self.level.world(agent.state.environment).mesh, plan);
-        }
+        batch.iter().zip(&plans).for_each(|(&(queue, _), plan)| queues[queue].spent += plan.2);
+        plans.sort_unstable_by_key(|plan| plan.0);
+        let agents = amble_threads::pick_mut(&mut self.agents, plans.iter().map(|plan| plan.0));
+        let mut jobs: Vec<_> = agents.expect("each waits once").into_iter().zip(plans).collect();
+        amble_threads::for_each_mut(&mut jobs, |_, (agent, (_, plan, _))| {
+            let mesh = self.level.world(agent.state.environment).mesh;
+            agent.follow(mesh, plan.take().expect("each has one job"));
+        });
     }
 
     /// The quickest plan to the agent's goal, or to any of its exits. `found` is from a shared search.

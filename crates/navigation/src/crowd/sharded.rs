@@ -65,6 +65,11 @@ impl<T: Copy> Shard<T> {
         self.0.sort_unstable_by_key(|entry| u128::from(entry.key) << 32 | u128::from(entry.order));
     }
 
+    /// Whether some key has more than `count` entries.
+    pub fn repeats(&self, count: usize) -> bool {
+        self.0.windows(count + 1).any(|run| run[0].key == run[count].key)
+    }
+
     /// The entries from `key` on.
     pub fn from(&self, key: u64) -> &[Entry<T>] {
         &self.0[self.0.partition_point(|entry| entry.key < key)..]

@@ -1,5 +1,8 @@
 //! What agents can know of each other: how all of them stood when a step began.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use amble_threads::for_each_mut;
 use glam::{DVec2, DVec3, Vec2, Vec3Swizzles};
 
@@ -10,6 +13,8 @@ use super::{Level, batch_size};
 use crate::mesh::NONE;
 
 const AGENTS_PER_SHARD: usize = 128;
+/// In an environment of no more than this, looking at everyone is quicker than a grid.
+const FEW: usize = 32;
 
 /// An agent as others see it. `State` describes the fields that the two share.
 #[derive(Clone, Copy)]
@@ -61,6 +66,8 @@ pub struct Survey {
     /// A batch has this power of two rows.
     batch_bits: u32,
     pub cells: Cells,
+    /// Whether an environment has ever had more than a few. It changes no answer.
+    divided: bool,
     /// The largest radius.
     pub widest: f64,
 }
@@ -70,7 +77,7 @@ impl Survey {
     pub fn take(&mut self, level: &Level, agents: &mut [Agent], elapsed: Option<f64>) {
         let size = batch_size(agents.len());
         let shards = (agents.len() / AGENTS_PER_SHARD).next_power_of_two().min(256);
-        let cells = Cells::new(&level.base().tolerances);
+        let cells = Cells::new(&level.base().tolerances, self.divided);
         self.batches.resize_with(agents.len().div_ceil(size), Batch::default);
         self.shards.resize_with(shards, Default::default);
         let mut jobs: Vec<_> = self.batches.iter_mut().zip(agents.chunks_mut(size)).collect();
@@ -85,10 +92,18 @@ impl Survey {
             batch.occupants.group(shards);
             batch.tallies.group(shards);
         });
+        let crowded = AtomicBool::new(false);
         for_each_mut(&mut self.shards, |shard, (occupants, tallies)| {
             occupants.gather(shard, self.batches.iter().map(|batch| &batch.occupants));
             tallies.gather(shard, self.batches.iter().map(|batch| &batch.tallies));
+            if !self.divided && occupants.repeats(FEW) {
+                crowded.store(true, Relaxed);
+            }
         });
+        if crowded.into_inner() {
+            self.divided = true;
+            return self.take(level, agents, None);
+        }
         self.widest = self.batches.iter().map(|batch| batch.widest).fold(0.0, f64::max);
         (self.batch_bits, self.cells) = (size.ilog2(), cells);
     }

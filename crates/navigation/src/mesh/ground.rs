@@ -38,9 +38,8 @@ impl Ground {
     }
 
     fn highest(&self, point: DVec2, lowest: f64, highest: f64) -> Option<f64> {
-        self.grid()
-            .near(point, 0.0)
-            .filter_map(|triangle| height_in(&self.triangles[triangle as usize], point, 1e-6))
+        (self.grid().at(point).iter())
+            .filter_map(|&triangle| height_in(&self.triangles[triangle as usize], point, 1e-6))
             .filter(|height| (lowest..=highest).contains(height))
             .reduce(f64::max)
     }

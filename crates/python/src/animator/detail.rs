@@ -49,13 +49,13 @@ impl Schedule {
         levels: PyReadonlyArray1<'_, u8>,
         intervals: PyReadonlyArray1<'_, u8>,
         cuts: PyReadonlyArray1<'_, u32>,
-    ) -> PyResult<()> {
+    ) -> PyResult<bool> {
         let wanted = levels.as_slice()?.iter().zip(intervals.as_slice()?).zip(cuts.as_slice()?);
         if wanted.len() != self.0.count() {
             return Err(invalid("the detail does not suit the characters"));
         }
         self.0.advance(wanted.map(|((&a, &b), &c)| (a, b, c)));
-        Ok(())
+        Ok(self.0.rows.len() == self.0.count())
     }
 
     fn due<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u32>> {

@@ -227,7 +227,8 @@ impl Machine {
     }
 
     /// Runs `stage` on `state` itself, at full detail. With `dt`, its modifiers' memory advances.
-    /// With no `outputs`, only the joints that they need are posed. `rows` rise; by default, all.
+    /// With no `outputs`, or with sockets, only the joints that are needed are posed. `rows` rise; by
+    /// default, all.
     #[pyo3(signature = (state, stage, dt, outputs, rows = None))]
     fn run(
         &self,
@@ -240,14 +241,29 @@ impl Machine {
     ) -> PyResult<()> {
         let (state, mut nothing) = (&mut *claim(&state.0)?, Arrays::default());
         let mut arrays = outputs.map(|outputs| claim(&outputs.0)).transpose()?;
-        let level = if arrays.is_some() { &self.machine.rig.levels[0] } else { &stage.level };
+        let (rig, mut socketed) = (&self.machine.rig, None);
+        let level = match arrays.as_deref().map(|arrays| &arrays.sockets[..]) {
+            None => &stage.level,
+            Some([]) => &rig.levels[0],
+            Some(sockets) => {
+                let mut keeps = stage.level.keeps.clone();
+                sockets.iter().for_each(|&(joint, _)| keeps[joint] = true);
+                socketed.insert(Level::new(&rig.parents, keeps))
+            }
+        };
         let arrays = arrays.as_deref_mut().unwrap_or(&mut nothing);
         let rows = rows.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
         let due = (0..rows.map_or(state.count, <[_]>::len)).map(|i| rows.map_or(i, |rows| rows[i]));
         detached(py, || {
             let scales = state.rows().time_scales;
             let Some(dt) = dt.filter(|_| scales.iter().any(|&scale| scale != 1.0)) else {
-                return self.pose(state, level, due, arrays, Some((stage, dt)));
+                return self.pose(
+                    state,
+                    level,
+                    due,
+                    arrays,
+                    (!stage.is_empty).then_some((stage, dt)),
+                );
             };
             // Characters that share a time scale share a batch.
             let mut rows: Vec<_> = due.map(|row| (scales[row], row)).collect();

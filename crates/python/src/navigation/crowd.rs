@@ -16,6 +16,7 @@ use super::rows;
 use crate::errors::{detached, invalid, malformed};
 
 const ROWS_PER_JOB: usize = 512;
+const ORDERS_PER_JOB: usize = 32;
 
 type Numbers<'py> = PyReadonlyArrayDyn<'py, f64>;
 type Rows<'py> = PyReadonlyArrayDyn<'py, i64>;
@@ -145,8 +146,7 @@ impl Crowd {
         nearest: bool,
     ) -> PyResult<()> {
         let (goals, ranges): (&[DVec3], &[f64]) = (rows(&goals)?, rows(&ranges)?);
-        let mut last = None;
-        self.each(&chosen, |world, index, agent| {
+        self.each_with(&chosen, |world, index, agent, last: &mut Option<_>| {
             let order =
                 Order { target: goals[index] - world.origin, stop_within: ranges[index], nearest };
             let key = (order.target, std::ptr::from_ref(world.mesh).addr());
@@ -176,8 +176,7 @@ impl Crowd {
         if let Some(stray) = points.iter().position(|&exit| level.base().locate(exit).is_none()) {
             return Ok(Some(stray));
         }
-        let mut located = HashMap::new();
-        self.each(&chosen, |world, _, agent| {
+        self.each_with(&chosen, |world, _, agent, located: &mut HashMap<_, _>| {
             let locate = || points.iter().filter_map(|&exit| world.mesh.nearest(exit)).collect();
             let exits = located.entry(std::ptr::from_ref(world.mesh).addr()).or_insert_with(locate);
             agent.go_to_any(world, exits);
@@ -369,14 +368,37 @@ impl Crowd {
     fn each(
         &mut self,
         chosen: &Rows,
-        mut change: impl FnMut(&World, usize, &mut Agent) + Send,
+        change: impl Fn(&World, usize, &mut Agent) + Sync,
+    ) -> PyResult<()> {
+        self.each_with(chosen, |world, index, agent, ()| change(world, index, agent))
+    }
+
+    /// The same, with something that neighbouring agents share. Rising rows go to the threads.
+    fn each_with<T: Default>(
+        &mut self,
+        chosen: &Rows,
+        change: impl Fn(&World, usize, &mut Agent, &mut T) + Sync,
     ) -> PyResult<()> {
         let picked = self.picked(chosen)?;
         let (level, agents) = (&self.crowd.level, &mut self.crowd.agents);
+        let change = |index: usize, agent: &mut Agent, shared: &mut T| {
+            change(&level.world(agent.state.environment), index, agent, shared);
+        };
         detached(chosen.py(), || {
-            for (index, &row) in picked.iter().enumerate() {
-                change(&level.world(agents[row].state.environment), index, &mut agents[row]);
-            }
+            let Some(mut rising) = amble_threads::pick_mut(agents, picked.iter().copied()) else {
+                let shared = &mut T::default();
+                return (0..).zip(picked).for_each(|(i, row)| change(i, &mut agents[row], shared));
+            };
+            let size = rising.len().div_ceil(4 * amble_threads::count()).max(ORDERS_PER_JOB);
+            amble_threads::for_each_mut(
+                &mut Vec::from_iter(rising.chunks_mut(size)),
+                |job, own| {
+                    let shared = &mut T::default();
+                    (job * size..)
+                        .zip(own.iter_mut())
+                        .for_each(|(i, agent)| change(i, agent, shared));
+                },
+            );
         })
     }
 

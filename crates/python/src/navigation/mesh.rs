@@ -43,7 +43,7 @@ struct Routes<'py> {
 const ROUTES_PER_JOB: usize = 16;
 /// Or this many, if they have one goal and so share a search.
 const SHARED_PER_JOB: usize = 1024;
-const POINTS_PER_JOB: usize = 1024;
+const POINTS_PER_JOB: usize = 64;
 /// The threads work for this long between looks for Ctrl-C.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
 

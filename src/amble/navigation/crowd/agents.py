@@ -97,7 +97,7 @@ class Agents:
     def per_row(self, value: ArrayLike, what: str, rows: RowNumbers, *shape: int) -> Floats:
         """One checked value of `shape` for each of `rows`."""
         values = in_range(spread(value, what, rows, len(self.native), shape), what)
-        return np.broadcast_to(values, (len(rows), *shape))
+        return values if values.ndim > len(shape) else np.full((len(rows), *shape), values)
 
     def driver_of(self, animator: Animator) -> Driver:
         for driver in self.drivers:
@@ -105,22 +105,22 @@ class Agents:
                 return driver
         raise InvalidValueError(f"{animator!r:.60} is not one of this crowd's animators")
 
-    def characters(self, rows: Ints) -> list[tuple[Animator, Ints]]:
-        """Each animator, and the characters in it that belong to the agents in `rows`."""
+    def characters(self, rows: Ints) -> list[tuple[Driver, Ints]]:
+        """Each driver, and the characters that belong to those of its agents that are in `rows`."""
         return [
-            (driver.animator, np.searchsorted(driver.rows, rows[self.owners[rows] == owner]))
+            (driver, driver.rows.searchsorted(rows[self.owners[rows] == owner]))
             for owner, driver in enumerate(self.drivers)
         ]
 
     def teleport_characters(self, rows: Ints, positions: Floats) -> None:
         """Jump the characters of agents that were just placed to where those are."""
         steered = self.native.column("steered", rows) > 0
-        for owner, (animator, characters) in enumerate(self.characters(rows)):
+        for owner, (driver, characters) in enumerate(self.characters(rows)):
             own = self.owners[rows] == owner
-            animator.positions[characters] = positions[own]
-            animator.teleport(positions[own & steered], characters[steered[own]])
-            driver = self.drivers[owner]
-            self.native.show_characters(driver.rows, driver.core.state.columns, rows)
+            with driver.core.guard:
+                driver.core.state["positions"][characters] = positions[own]
+                driver.core.note_jump(characters[steered[own]])
+                driver.show(self.native, rows)
 
     def step(self, dt: float, guests: Floats) -> list[Events]:
         """Advance agents and animators, and return each animator's events."""

@@ -134,18 +134,18 @@ class Crowd:
         """Remove agents, and their characters. The others keep their rows."""
         rows = self._agents.living_rows(where)
         self._agents.native.remove(rows)
-        for animator, characters in self._agents.characters(rows):
-            animator.despawn(characters)
+        for driver, characters in self._agents.characters(rows):
+            driver.animator.despawn(characters)
 
     @exclusive
     def reset(self, where: Where = None) -> None:
         """Make agents and their characters as new, but keep the settings of `configure`."""
         agents = self._agents
         rows = agents.living_rows(where)
-        for animator, characters in agents.characters(rows):
-            animator.reset(characters)
         agents.native.reset(rows)
-        agents.teleport_characters(rows, np.zeros((len(rows), 3)))
+        for driver, characters in agents.characters(rows):
+            driver.animator.reset(characters)
+            driver.show(agents.native, rows)
 
     @exclusive
     def configure(

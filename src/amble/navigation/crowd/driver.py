@@ -73,6 +73,10 @@ class Driver:
             self.rows, self.seen, state.columns, only
         )
 
+    def show(self, agents: _native.Crowd, rows: Ints) -> None:
+        """Put the characters of some agents where those are, if they are steered."""
+        agents.show_characters(self.rows, self.core.state.columns, rows)
+
     def write(self, agents: _native.Crowd, started: Iterable[Sequence[int]] | None = None) -> None:
         """Put the characters of the steered agents where those are.
 
@@ -112,14 +116,15 @@ class Driver:
         events = self.animator.step(dt)
         if len(entered := events.entered):
             rows = np.unique(entered.characters[entered.layers == 0])
-            speeds = np.linalg.norm(
-                agents.column("velocity", self.rows[rows]).reshape(-1, 3), axis=1
-            )
+            x, _, z = agents.column("velocity", self.rows[rows]).reshape(-1, 3).T
+            speeds = np.sqrt(x * x + z * z)
             self._scatter_phases(agents, rows[(speeds > 0) & (speeds < _SETTING_OFF)], "next")
         return events
 
     def _scatter_phases(self, agents: _native.Crowd, rows: Ints, slot: str) -> None:
         """The phase depends on the position alone, so an environment runs as it would by itself."""
+        if not len(rows):
+            return
         states = self.core.state["layers"][slot]["state"][rows, 0]
         steered = agents.column("steered", self.rows[rows]) > 0
         rows = rows[steered & (states >= 0) & self._cycles[states]]

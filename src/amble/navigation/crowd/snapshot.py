@@ -50,7 +50,10 @@ def take(agents: Agents, mesh: MeshCore, excluded: Iterable[str], rows: Ints | N
         agents=agents.native.snapshot(chosen),
         owners=agents.owners[chosen].tolist() if agents.drivers else [],
         excluded=sorted(excluded),
-        animators=[a.snapshot(None if rows is None else c) for a, c in agents.characters(chosen)],
+        animators=[
+            driver.animator.snapshot(None if rows is None else characters)
+            for driver, characters in agents.characters(chosen)
+        ],
         layout=2,
         obstacles=agents.obstacles.save(seen),
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 from numpy.typing import ArrayLike
 
 from amble.errors import InvalidValueError
-from amble.support.arrays import Floats, checked, number
+from amble.support.arrays import Floats, checked, largest, number
 
 Point: TypeAlias = tuple[float, float, float]
 _Item = TypeVar("_Item")
@@ -19,8 +19,8 @@ _PLAIN = {float, int}
 
 def in_range(points: Floats, what: str) -> Floats:
     """`points`, unless they are too far away to compute with."""
-    if points.size and (largest := max(points.max(), -points.min())) > FARTHEST:
-        raise InvalidValueError(f"{what} must be within {FARTHEST:g} m, not {largest:g} m away")
+    if (distance := largest(points)) > FARTHEST:
+        raise InvalidValueError(f"{what} must be within {FARTHEST:g} m, not {distance:g} m away")
     return points
 
 

@@ -24,7 +24,7 @@ from amble.support.attributes import strict
 from amble.support.memory import check_fits
 
 _EVERYWHERE = -1  # as in scan.rs
-_RAY_BYTES = 160
+_RAY_BYTES = 96
 
 
 class People(Protocol):
@@ -43,6 +43,13 @@ class _Sensors(NamedTuple):
     ranges: Floats
     environments: Ints
     ignored: Ints
+
+
+class _Hits(NamedTuple):
+    distances: Floats
+    characters: Ints
+    parts: Ints
+    normals: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,10 +116,10 @@ class RayCaster:
                 raise InvalidValueError(f"{each!r:.60} are not the hitboxes of these people")
         self.people = people
         self.level = level if isinstance(level, Surface | None) else TriangleMesh(level)
-        self._matrices: dict[Hitboxes, tuple[NDArray[np.float32], _native.Outputs]] = {}
+        self._frames: dict[Hitboxes, tuple[NDArray[np.float32], _native.Outputs]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_matrices": {}}
+        return vars(self) | {"_frames": {}}
 
     def cast(
         self,
@@ -136,41 +143,42 @@ class RayCaster:
         shape = len(sensors.origins), ways.shape[-2]
         check_fits(math.prod(shape) * _RAY_BYTES, f"{math.prod(shape):,} rays")
         ground = None if self.level is None else native_ground(self.level)
-        scan = _native.Scan(sensors, ways, ground)
+        characters, parts = np.empty(shape, np.int32), np.empty(shape, np.int32)
+        hits = _Hits(np.empty(shape), characters, parts, np.empty((*shape, 3), np.float32))
+        scan = _native.Scan(sensors, ways, ground, hits)
         crowd = None if isinstance(self.people, Animator) else self.people
         homes = None if crowd is None else crowd.environment
         for each in self.hitboxes:
             if crowd is None or homes is None:
                 count = each.animator.count
-                self._meet(scan, each, np.arange(count), np.full(count, _EVERYWHERE))
+                self._meet(scan, hits, each, np.arange(count), np.full(count, _EVERYWHERE))
             else:
                 agents = crowd.rows(each.animator)
-                self._meet(scan, each, agents, homes[agents])
-        distances, normals = np.empty(shape), np.empty((*shape, 3), np.float32)
-        parts, characters = np.empty(shape, np.int32), np.empty(shape, np.int32)
-        scan.write(distances, normals, parts, characters)
-        return Scan(distances, characters, parts, normals, sensors, ways)
+                self._meet(scan, hits, each, agents, homes[agents])
+        return Scan(*hits, sensors, ways)
 
-    def _meet(self, scan: _native.Scan, hitboxes: Hitboxes, agents: Ints, homes: Ints) -> None:
+    def _meet(
+        self, scan: _native.Scan, hits: _Hits, hitboxes: Hitboxes, agents: Ints, homes: Ints
+    ) -> None:
         core, layout = core_of(hitboxes.animator), layout_of(hitboxes)
-        agents, homes = agents.astype(np.int64), homes.astype(np.int64)
+        agents, homes = np.asarray(agents, np.int64), np.asarray(homes, np.int64)
         with core.guard:
-            state, binding = core.state, core.binding
+            state = core.state
             reaches = np.ascontiguousarray(layout.reaches(core, state), np.float64)
-            near = scan.find_near(state.columns, reaches, homes, agents)
+            near = scan.find_near(hits, state.columns, reaches, homes, agents)
             if not len(near):
                 return
-            # Rows that no ray has come near are never written, and so take no memory.
-            shape = state.count, len(binding.model.skeleton), 4, 4
-            if hitboxes not in self._matrices or self._matrices[hitboxes][0].shape != shape:
-                matrices = np.empty(shape, np.float32)
-                outputs = _native.Outputs({"matrices": as_bytes(matrices)}, state.count)
-                self._matrices[hitboxes] = matrices, outputs
-            matrices, outputs = self._matrices[hitboxes]
+            if hitboxes not in self._frames or len(self._frames[hitboxes][0]) != state.count:
+                # Rows that no ray has come near are never written, and so take no memory.
+                frames = np.empty((state.count, len(layout.joints), 3, 4), np.float32)
+                offsets = layout.unscaling[:, :3].reshape(-1, 12).tolist()
+                sockets = [*zip(layout.joints, offsets, strict=True)]
+                outputs = _native.Outputs({"palette": as_bytes(frames)}, state.count, sockets)
+                self._frames[hitboxes] = frames, outputs
+            frames, outputs = self._frames[hitboxes]
             stage = core.stack.stage(state).native
-            binding.native.run(state.native, stage, None, outputs, near)
-            solids = [*zip(layout.solids, layout.joints, layout.unscaling.tolist(), strict=True)]
-            scan.meet(solids, state.columns, matrices, agents)
+            core.binding.native.run(state.native, stage, None, outputs, near)
+            scan.meet(hits, layout.solids, state.columns, frames, agents)
 
 
 def lidar_pattern(

@@ -92,11 +92,12 @@ def radii_of(radius: ArrayLike, count: int) -> Floats:
 def direction(value: ArrayLike, what: str, shape: tuple[int | str, ...] | None = (3,)) -> Floats:
     """`value` as unit vectors along its last axis."""
     array = checked(value, what, shape)
-    largest = abs(array).max(-1, keepdims=True)
-    if not largest.all():
+    # NumPy reduces far more quickly along the first axis than along a short last one.
+    parts = np.ascontiguousarray(array.T)
+    if not (largest := abs(parts).max(0)).all():
         raise InvalidValueError(f"{what} cannot be zero")
-    array = array / largest
-    return np.asarray(array / np.linalg.norm(array, axis=-1, keepdims=True))
+    parts = parts / largest
+    return np.ascontiguousarray((parts / np.sqrt((parts * parts).sum(0))).T)
 
 
 def rays(origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike = math.inf) -> Rays:

@@ -32,7 +32,7 @@ def select(where: Where, count: int) -> RowNumbers:
             f"where= takes rows or a mask of shape ({count},), not {where!r:.60}"
         )
     rows = given.astype(np.intp).reshape(-1)
-    if rows.size and not 0 <= rows.min() <= rows.max() < count:
+    if rows.size and rows.view(np.uintp).max() >= count:
         stray = rows[(rows < 0) | (rows >= count)][0]
         raise InvalidValueError(f"row {stray} is out of range: there are {count} characters")
     return rows
