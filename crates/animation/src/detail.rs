@@ -87,6 +87,23 @@ impl Schedule {
         self.sort_rows();
     }
 
+    /// The same, with every row due at one level.
+    pub fn advance_all(&mut self, level: u8, cuts: &[u32]) {
+        (self.frame, self.begun) = (self.frame.wrapping_add(1), true);
+        let (frame, count) = (self.frame, self.count());
+        self.entries
+            .iter_mut()
+            .zip(cuts)
+            .for_each(|(entry, &cuts)| *entry = Entry { frame, cuts, level });
+        self.rows.clear();
+        self.rows.extend(0..count as u32);
+        self.runs.clear();
+        self.runs.push(0..count);
+        self.by_level.iter_mut().for_each(Vec::clear);
+        let last = self.by_level.len() - 1;
+        self.by_level[last.min(level.into())].clone_from(&self.rows);
+    }
+
     /// A copy in which every row is due, at the level at which it was last posed.
     pub fn everyone(&self) -> Self {
         let mut all = Self { rows: (0..self.count() as u32).collect(), ..self.clone() };

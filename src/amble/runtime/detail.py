@@ -75,11 +75,10 @@ class Detail:
 
 
 def detail_columns(detail: Detail, count: int) -> list[NDArray[np.uint8]]:
-    """The levels and the intervals, each (count,)."""
+    """The levels and the intervals, each () or (count,)."""
     if type(detail) is not Detail:
         raise InvalidValueError(f"detail= takes an amble.Detail, not {detail!r:.60}")
-    columns = []
-    for what, values in (("levels", detail.levels), ("intervals", detail.intervals)):
-        given = checked(values, what, (count,) if np.ndim(values) else (), np.uint8)
-        columns.append(given if given.ndim else np.full(count, given))
-    return columns
+    return [
+        checked(values, what, (count,) if np.ndim(values) else (), np.uint8)
+        for what, values in (("levels", detail.levels), ("intervals", detail.intervals))
+    ]

@@ -28,14 +28,16 @@ pub struct Position {
 pub(super) struct Slerp {
     pub fraction: f32,
     /// Each term, for both ends side by side, so that they are worked out together.
-    series: [Ends<f32>; 4],
+    series: [wide::f32x4; 4],
 }
 
 impl Slerp {
     #[inline(always)]
     pub fn new(fraction: f32) -> Self {
-        let ends = [slerp_series(1.0 - fraction), slerp_series(fraction)];
-        Self { fraction, series: each!(term in 4 => [ends[0][term], ends[1][term]]) }
+        Self {
+            fraction,
+            series: slerp_series(wide::f32x4::new([1.0 - fraction, fraction, 0.0, 0.0])),
+        }
     }
 
     /// For unit rotations on the same side, up to 90 degrees apart.
@@ -43,7 +45,7 @@ impl Slerp {
     pub fn near<S: Simd>(&self, [a, b]: Ends<[Lanes<S>; 4]>) -> [Lanes<S>; 4] {
         let x = dot(&a, &b) - 1.0;
         let weights = each!(end in [0 1] => {
-            let terms = each!(term in 4 => self.series[term][end]);
+            let terms = each!(term in 4 => self.series[term].as_array()[end]);
             ((x * terms[3] + terms[2]) * x + terms[1]) * x + terms[0]
         });
         each!(c in 4 => a[c] * weights[0] + b[c] * weights[1])

@@ -1,6 +1,8 @@
 //! One channel's own keys, evaluated exactly by glTF's rules:
 //! <https://registry.khronos.org/glTF/specs/2.0/glTF-2.0.html#appendix-c-interpolation>
 
+use std::ops::{Mul, Sub};
+
 use glam::{Quat, Vec4};
 
 use crate::transform::{ROTATION, SCALE, TRANSLATION};
@@ -203,7 +205,10 @@ impl Curve<'_, f32> {
 /// The first terms of sin(t a) / sin(a) as a polynomial in cos(a) - 1, after Eberly:
 /// <https://www.geometrictools.com/Documentation/FastAndAccurateSlerp.pdf>
 #[inline(always)]
-pub fn slerp_series(t: f32) -> [f32; 4] {
+pub fn slerp_series<T>(t: T) -> [T; 4]
+where
+    T: Copy + Mul<Output = T> + Mul<f32, Output = T> + Sub<f32, Output = T>,
+{
     let first = t * (t * t - 1.0) * (1.0 / 3.0);
     let second = first * (t * t - 4.0) * (1.0 / 10.0);
     // The last term is a little too large on purpose, to stand in for those that are left out.

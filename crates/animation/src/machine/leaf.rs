@@ -14,7 +14,9 @@ pub enum RootMode {
 /// `f64::floor` is a call on the oldest processors that amble runs on.
 #[inline(always)]
 fn floor(value: f64) -> f64 {
-    let whole = value as i64 as f64;
+    // Adding this rounds a number to a whole one.
+    const SHIFT: f64 = 1.5 * (1u64 << 52) as f64;
+    let whole = value + SHIFT - SHIFT;
     if value.abs() < 1e15 { whole - f64::from(whole > value) } else { value.floor() }
 }
 
@@ -36,10 +38,12 @@ pub struct Leaf {
 
 impl Leaf {
     /// The clip's time in cycles. On a loop it keeps counting.
+    #[inline(always)]
     pub fn cycles(&self, time: f64) -> f64 {
         let time = time + self.cycle_offset;
         let time = if self.looping { time } else { time.clamp(0.0, 1.0) };
-        self.warped(if self.reversed { 1.0 - time } else { time }, |pair| pair)
+        let time = if self.reversed { 1.0 - time } else { time };
+        if self.warp.is_empty() { time } else { self.warped(time, |pair| pair) }
     }
 
     /// The state's time at which the clip reaches `cycles`.
@@ -48,6 +52,7 @@ impl Leaf {
         (if self.reversed { 1.0 - time } else { time }) - self.cycle_offset
     }
 
+    #[inline(never)]
     fn warped(&self, value: f64, pair: impl Fn((f64, f64)) -> (f64, f64)) -> f64 {
         let [first, .., last] = self.warp[..] else { return value };
         let (first, last) = (pair(first), pair(last));

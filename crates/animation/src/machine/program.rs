@@ -162,10 +162,12 @@ impl Program {
         &self.states[self.layers[layer].states.range()][state as usize]
     }
 
+    #[inline]
     pub fn tree(&self, layer: usize, state: i32) -> &Tree {
         &self.trees[self.layers[layer].first_tree + state as usize]
     }
 
+    #[inline]
     pub fn layer_weight(&self, layer: usize, parameters: &[f64]) -> f64 {
         let layer = &self.layers[layer];
         value_or(parameters, layer.weight_parameter, layer.weight).clamp(0.0, 1.0)

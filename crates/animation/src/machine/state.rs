@@ -40,6 +40,7 @@ impl Slot {
         Self { time, state, flags: flag::FRESH }
     }
 
+    #[inline]
     pub fn has(&self, flag: u32) -> bool {
         self.flags & flag != 0
     }
@@ -74,6 +75,7 @@ impl LayerState {
         Self { current, next: Slot::EMPTY, left, transition, ..Self::zeroed() }
     }
 
+    #[inline]
     pub fn is_fading(&self) -> bool {
         self.next.state != ABSENT
     }

@@ -237,11 +237,15 @@ fn write_palette<S: Simd>(
 fn repeat_rows<S: Simd>(simd: S, palette: &Palette, row: &mut [f32]) {
     let matrices = row.as_chunks_mut::<12>().0;
     for (run, first) in &palette.repeats {
-        let (head, tail) = matrices[*first].split_at(8);
-        let (head, tail) = (Lanes::from_slice(simd, head), f32x4::from_slice(simd, tail));
-        for matrix in &mut matrices[run.clone()] {
-            head.store_slice(&mut matrix[..8]);
-            tail.store_slice(&mut matrix[8..]);
+        let parts = each!(part in 3 => f32x4::from_slice(simd, &matrices[*first][4 * part..][..4]));
+        // Two rows are three whole registers.
+        let both = each!(part in 3 => parts[2 * part % 3].combine(parts[(2 * part + 1) % 3]));
+        let (pairs, odd) = matrices[run.clone()].as_chunks_mut::<2>();
+        for pair in pairs {
+            each!(part in 3 => both[part].store_slice(&mut pair.as_flattened_mut()[8 * part..][..8]));
+        }
+        for matrix in odd {
+            each!(part in 3 => parts[part].store_slice(&mut matrix[4 * part..][..4]));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Levels of detail and throttling.
 
 use amble_animation::detail::{self, View};
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 
 use super::state::{State, claim};
@@ -46,16 +46,26 @@ impl Schedule {
 
     fn advance(
         &mut self,
-        levels: PyReadonlyArray1<'_, u8>,
-        intervals: PyReadonlyArray1<'_, u8>,
+        levels: PyReadonlyArrayDyn<'_, u8>,
+        intervals: PyReadonlyArrayDyn<'_, u8>,
         cuts: PyReadonlyArray1<'_, u32>,
     ) -> PyResult<bool> {
-        let wanted = levels.as_slice()?.iter().zip(intervals.as_slice()?).zip(cuts.as_slice()?);
-        if wanted.len() != self.0.count() {
+        let (levels, intervals, cuts) =
+            (levels.as_slice()?, intervals.as_slice()?, cuts.as_slice()?);
+        let count = self.0.count();
+        if cuts.len() != count
+            || [levels, intervals].iter().any(|each| ![1, count].contains(&each.len()))
+        {
             return Err(invalid("the detail does not suit the characters"));
         }
-        self.0.advance(wanted.map(|((&a, &b), &c)| (a, b, c)));
-        Ok(self.0.rows.len() == self.0.count())
+        let of = |values: &[u8], row: usize| values[row.min(values.len() - 1)];
+        match (levels, intervals) {
+            (&[level], [1]) => self.0.advance_all(level, cuts),
+            _ => self
+                .0
+                .advance((0..count).map(|row| (of(levels, row), of(intervals, row), cuts[row]))),
+        }
+        Ok(self.0.rows.len() == count)
     }
 
     fn due<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u32>> {
