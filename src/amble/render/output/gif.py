@@ -17,6 +17,8 @@ from PIL import GifImagePlugin
 from amble.errors import InvalidValueError
 
 _SAMPLE_PIXELS = 120_000
+# Packing a frame takes as long as all the rest, and only a long recording needs it.
+_UNPACKED_BYTES = 1 << 27
 _UNCHANGED = 255
 """The palette's transparent entry."""
 _BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
@@ -48,8 +50,8 @@ class GifSpool:
 
     def add(self, pixels: NDArray[np.uint8]) -> None:
         """Take a frame, (H, W, 4)."""
-        colors = np.ascontiguousarray(pixels[..., :3])
-        packed = zlib.compress(colors.data, 1)
+        colors = np.asarray(PIL.Image.fromarray(pixels).convert("RGB"))
+        packed = zlib.compress(colors.data, level=self._spool.tell() > _UNPACKED_BYTES)
         self._spool.write(len(packed).to_bytes(8) + packed)
         self._count += 1
         # Every frame so far has an equal share of the sample.

@@ -11,6 +11,8 @@ from amble.render.resources.sky import Skies
 
 _SHADER = Path(__file__).with_suffix(".wgsl")
 
+# On a software adapter, which has few lanes to keep busy, and is slow to start each.
+_SAMPLES_A_LANE = 64
 # Job fields that other passes leave, when they have run.
 _UNUSED = dict.fromkeys(
     ("coarse_atlas", "stride", "shadow_atlas", "shadow_columns", "resolution"), 1
@@ -21,16 +23,21 @@ def shade(work: Work, atlas: Atlas, lighting: LightingFeatures, target: Image, *
     """Fills `target` with the mean of each pixel's samples, which `atlas` counts."""
     work.commands.section("shade")
     work.bind(shaded=target)
-    side = job["samples"]
+    side, run = job["samples"], 1
+    # Mesa's software adapter ends a lane's loops after 65,535 rounds, which these could reach.
+    long_loops = lighting.lamps or work.scene.features & {"BLENDS", "MORPHS"}
+    if work.gpu.software and not long_loops:
+        run = max(_SAMPLES_A_LANE // max(side, 2) ** 2, 1)
     if lighting.sky is not None:
         work.bind(**work.gpu.shared(Skies).get(lighting.sky))
     work.run(
         _SHADER,
         "main",
-        atlas.groups(4 * side, 16 * side),
+        atlas.groups(8 * side, 8 * run * side),
         _UNUSED | work.job | atlas.job | job,
         MAPS=MAPS,
         SIDE=side,
+        RUN=run,
         SHARING=1 < side <= 5 and "BLENDS" not in work.scene.features,
         SHADOWS=lighting.shadows,
         AMBIENT_OCCLUSION=lighting.ambient_occlusion,

@@ -321,23 +321,27 @@ fn same_thing(a: Seen, b: Seen) -> bool {
         && (a.depth == FAR) == (b.depth == FAR);
 }
 
-@compute @workgroup_size(4, 16)
+// Each lane has RUN pixels of a column. It goes on to the next without waiting for its neighbours,
+// which may have more things to shade in theirs.
+@compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {
-    if any(id.xy * SIDE >= job.size) { return; }
+    var pixel = id.xy * vec2u(1u, RUN);
+    if any(pixel * SIDE >= job.size) { return; }
     view = load_view(frame, job.first_camera + id.z);
     let corner = tile_corner(id.z, job.size);
+    let end = min(pixel.y + RUN, job.size.y / SIDE);
     var total = vec3f();
     var index = 0u;
     // With SHARING, a bit for each sample that has its colour.
     var done = 0u;
     loop {
-        let sample = id.xy * SIDE + vec2u(index % SIDE, index / SIDE);
+        let sample = pixel * SIDE + vec2u(index % SIDE, index / SIDE);
         var seen = seen_at(corner + sample, ray_of(vec2f(sample) + 0.5));
         var sum = vec4f(vec2f(sample) + 0.5, seen.depth, 1.0);
         // if SHARING
         done |= 1u << index;
         for (var later = index + 1u; later < select(0u, SIDE * SIDE, shades_evenly(seen)); later++) {
-            let other = id.xy * SIDE + vec2u(later % SIDE, later / SIDE);
+            let other = pixel * SIDE + vec2u(later % SIDE, later / SIDE);
             let also = seen_at(corner + other, ray_of(vec2f(other) + 0.5));
             if (done & (1u << later)) == 0u && same_thing(seen, also) {
                 sum += vec4f(vec2f(other) + 0.5, also.depth, 1.0);
@@ -350,7 +354,13 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         index++;
         // end
         total += sum.w * layered_color(id.z, sum.xy / sum.w, corner + sample, seen);
-        if index >= SIDE * SIDE { break; }
+        if index >= SIDE * SIDE {
+            textureStore(shaded, tile_corner(id.z, job.size / SIDE) + pixel, vec4f(total / f32(SIDE * SIDE), 1.0));
+            pixel.y++;
+            if RUN == 1u || pixel.y >= end { break; }
+            total = vec3f();
+            index = 0u;
+            done = 0u;
+        }
     }
-    textureStore(shaded, tile_corner(id.z, job.size / SIDE) + id.xy, vec4f(total / f32(SIDE * SIDE), 1.0));
 }
