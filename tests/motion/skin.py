@@ -15,6 +15,7 @@ REGIONS = {
     **{side + "Hand": [side + "Hand"] for side in ("left", "right")},
     **{side + "Foot": [side + "Foot"] for side in ("left", "right")},
 }
+_KNUCKLES = ("Metacarpal", "Proximal")
 _LEG = ("UpperLeg", "LowerLeg")
 
 
@@ -74,6 +75,12 @@ class Skin:
         }
         rest = self.model.vertices()
         for side in ("left", "right"):
+            # The robot's fingers hang from its forearm, beside the joint that is its hand.
+            fingers = [b for b in self.joints if b.startswith(side) and b.endswith(_KNUCKLES)]
+            found[side + "Hand"] = np.unique(
+                np.concatenate([self.below(bone) for bone in (side + "Hand", *fingers)])
+            )
+        for side in ("left", "right"):
             hip, knee = (self.model.pose().positions[self.joints[side + b]] for b in _LEG)
             rows = self.on(*(side + bone for bone in _LEG))
             near = np.linalg.norm(rest[rows] - knee, axis=1)
@@ -109,7 +116,18 @@ def _share_inside(frame, hand, parts):
 
 
 def fastest_turn(clip, joints, times):
-    """Degrees a second of the fastest of `joints`, against its parent."""
-    rotations = np.array(clip.sample(times).rotations[:, joints])
-    before, after = (Rotation.from_quat(q.reshape(-1, 4)) for q in (rotations[:-1], rotations[1:]))
-    return np.degrees((before.inv() * after).magnitude().max()) / (times[1] - times[0])
+    """Degrees a second of the fastest of the human bones in `joints`, against its parent."""
+    skeleton, rows = clip.skeleton, list(joints.values())
+    parents = {joint: skeleton.parents[joint] for joint in rows}
+    for side in ("left", "right"):
+        # A foot may be an IK control, which hangs from the root.
+        shin, foot = joints[side + "LowerLeg"], joints[side + "Foot"]
+        parents[foot] = parents[foot] if foot in skeleton.subtree(shin) else shin
+    turns = np.array(clip.sample(times, space="model").rotations)
+    turns = np.concatenate([turns, np.tile((0, 0, 0, 1), (len(times), 1, 1))], 1)
+    own, above = (
+        Rotation.from_quat(turns[:, e].reshape(-1, 4)) for e in (rows, [*parents.values()])
+    )
+    local = above.inv() * own
+    steps = local[: -len(rows)].inv() * local[len(rows) :]
+    return np.degrees(steps.magnitude().max()) / (times[1] - times[0])

@@ -78,6 +78,7 @@ class _Path:
         self.leans = np.degrees(2 * np.arccos(np.hypot(sine, cosine).clip(0, 1)))
         # Between the moments at which it is upright, it turns evenly and the short way.
         known = self.leans < _UPRIGHT
+        known[0] = True
         turns = np.degrees(np.unwrap(2 * np.arctan2(sine, cosine)[known]))
         self.turns: Floats = np.interp(times, times[known], turns)
 

@@ -60,8 +60,9 @@ def measure(source, clip, target):
             touching = (height < 0.01) & (their_depth < 0.1)
             touching &= np.r_[True, touching[:-1]] & np.r_[touching[1:], True]
             gaps += [*(heights.get(region, height) - np.maximum(height, 0))[touching]]
-    joints = [clip.skeleton.index(name) for name in amble.humanoid_map(model(source)).values()]
-    speed = fastest_turn(result, list(ours.joints.values()), times)
+    table = amble.humanoid_map(model(source))
+    joints = {bone: clip.skeleton.index(name) for bone, name in table.items()}
+    speed = fastest_turn(result, ours.joints, times)
     return Figures(
         (-vertices[..., 1].min(1) - their_depth).max(),
         max(gaps),
@@ -81,7 +82,10 @@ def capture(name, seconds):
     [
         (UAL, "Death01", TARGETS[0]),
         (UAL, "Death01", TARGETS[1]),
+        (UAL, "Roll", TARGETS[0]),
         (UAL, "Roll", TARGETS[2]),
+        (UAL, "Crouch_Fwd_Loop", TARGETS[7]),
+        (UAL, "Death01", TARGETS[7]),
         (UAL, "Fixing_Kneeling", TARGETS[4]),
         (UAL, "Swim_Idle_Loop", TARGETS[1]),
         ("cmu_02_01_walk.bvh", None, TARGETS[0]),

@@ -16,6 +16,9 @@ REACH = 0.01
 """The gap past which a contact pulls no harder."""
 # Points this much higher than the lowest still bear some of the weight.
 SOFTNESS = 0.003
+_BREACH, _ASTRAY = 0.006, 0.012
+# Where not all can touch, feet and hands do.
+_PRIORITIES = {"Foot": 3, "Hand": 3, "Elbow": 0.5}
 
 
 def solidity(gaps: Floats) -> Floats:
@@ -39,15 +42,17 @@ class OnFloor:
         shares = np.exp(np.maximum((lowest[surface.patches] - heights) / SOFTNESS, -30))
         gaps = lowest - self.least[:, frames]
         weights = solidity(gaps)
-        pulls = weights * np.minimum(gaps, 0)
+        pulls, astray = weights * np.minimum(gaps, 0), False
         for region, (sure, height) in self.touches.items():
             patches = surface.regions == region
             own = lowest[patches]
             nearness = np.exp((own.min(0) - own) / (3 * SOFTNESS))
             error = own.min(0) - height[frames]
             weight = TOUCHING * sure[frames] ** 3 * saturating(error, REACH)
-            # Where not all can touch, the feet do.
-            weight *= 3 if region.endswith("Foot") else 1
+            weight *= (
+                priority := _PRIORITIES.get(region.removeprefix("left").removeprefix("right"), 1)
+            )
+            astray |= priority > 1 and bool((error * (sure[frames] > 0.9)).max() > _ASTRAY)
             weights[patches] += weight * nearness / nearness.sum(0)
             pulls[patches] += weight * nearness / nearness.sum(0) * error
         links = surface.links
@@ -57,7 +62,8 @@ class OnFloor:
             bearing[patch] = shares[own].T @ surface.points[own] / shares[own].sum(0)[:, None]
         points = linkage.carry(links, bearing)
         up = np.broadcast_to((0.0, 1.0, 0.0), points.shape)
-        return Rows(links, 0 * links - 1, points, up, pulls / (weights + 1e-12), weights)
+        errors, breached = pulls / (weights + 1e-12), bool(gaps.min() < -_BREACH)
+        return Rows(links, 0 * links - 1, points, up, errors, weights, False, breached, astray)
 
     def misses(self, linkage: Linkage) -> dict[str, Floats]:
         """(T,) by region, how far it is from a floor that it surely should touch."""

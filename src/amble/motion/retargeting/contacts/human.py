@@ -7,6 +7,7 @@ import numpy as np
 from amble.assets import Model
 from amble.geometry import lerp
 from amble.motion.humanoid.bone_map import SPINE
+from amble.motion.humanoid.fingers import FINGERS
 from amble.motion.humanoid.limbs import SIDES
 from amble.motion.retargeting.contacts.hands import Part
 from amble.motion.retargeting.contacts.linkage import Freedom, Linkage
@@ -45,7 +46,17 @@ _COSTS = {
     "LowerLeg": (3.0, 0.2, 70),
     "Foot": (1.5, 0.5, 40),
 }
+_REGIONS = {"Hand": "Hand", "Foot": "Foot", "Toes": "Foot", "hips": "seat", "head": "head"}
+_KNEE = 0.25
+"""The share of a thigh, and of a shin, that counts as the knee."""
 _BALL = directions(32)
+
+
+def _side_and_kind(bone: str) -> tuple[str, str]:
+    """A finger counts as a hand: some rigs hang them from the forearm, beside the hand's joint."""
+    side = next((each for each in SIDES if bone.startswith(each)), "")
+    kind = bone.removeprefix(side)
+    return side, "Hand" if kind.startswith(tuple(FINGERS)) else kind
 
 
 class Human:
@@ -139,20 +150,26 @@ class Human:
         for bone in ("head", "leftHand", "rightHand"):
             if self._bones.get(link := self.links[bone]) == bone:
                 owners[linkage.ancestry[owners, link] > 0] = link
-        for link in np.unique(owners).tolist():
-            rows, bone = np.flatnonzero(owners == link), self._bones.get(link, "")
-            side = next((each for each in SIDES if bone.startswith(each)), "")
-            kind = bone.removeprefix(side)
-            if kind in _LIMB_BONES:
-                end, regions, _ = _LIMB_BONES[kind]
-                along = self._rest[side + end] - self._rest[bone]
-                lower = (points[rows] - self._rest[bone]) @ along > along @ along / 2
-                for region, half in zip(regions, (rows[~lower], rows[lower]), strict=True):
-                    yield Patch(link, region if region.islower() else side + region, half)
-            else:
-                named = {"Hand": bone, "Foot": bone, "Toes": side + "Foot", "hips": "seat"}
-                region = "head" if bone == "head" else named.get(kind, "back")
+        bones = {
+            link: _side_and_kind(self._bones.get(link, "")) for link in np.unique(owners).tolist()
+        }
+        for link, (side, kind) in bones.items():
+            rows = np.flatnonzero(owners == link)
+            if kind not in _LIMB_BONES:
+                region = _REGIONS.get(kind, "back")
+                region = region if region.islower() else side + region
                 yield from (Patch(link, region, half) for half in halves(points, rows))
+                continue
+            end, regions, _ = _LIMB_BONES[kind]
+            along = self._rest[side + end] - self._rest[side + kind]
+            shares = (points[rows] - self._rest[side + kind]) @ along / (along @ along)
+            for region, half in zip(regions, (shares <= 0.5, shares > 0.5), strict=True):
+                # A shin on the floor is not a knee on it, nor is a forearm a hand.
+                apart = np.abs(shares - 0.5) < 0.5 - _KNEE if region == "Knee" else False
+                apart |= region == "Hand" and (side, "Hand") in bones.values()
+                yield Patch(link, "", rows[half & apart])
+                region = region if region.islower() else side + region
+                yield Patch(link, region, rows[half & np.logical_not(apart)])
 
     def anchors(self) -> dict[str, tuple[int, Floats]]:
         """By region, the link and the point whose sliding stands for the region's."""

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from amble.assets.kinematics import local_to_model
-from amble.geometry import quat_multiply, quat_to_matrix
+from amble.geometry import nlerp, normalize, quat_multiply, quat_to_matrix
 from amble.geometry.rotations import quat_from_rotvec
 from amble.support.arrays import Floats, Ints
 
@@ -42,6 +42,19 @@ class Linkage:
     def at(self, frames: Ints | slice) -> Self:
         """Only some of the times."""
         return replace(self, deltas=self.deltas[:, frames], positions=self.positions[:, frames])
+
+    def halfway(self) -> Self:
+        """Between each time and the next. Bones swing there, and do not shorten."""
+        roots = self.parents < 0
+        bones = self.positions - self.positions[self.parents] * ~roots[:, None, None]
+        middles, lengths = bones[:, 1:] + bones[:, :-1], np.linalg.norm(bones, axis=-1)
+        middles[~roots] = (
+            normalize(middles[~roots]) * (lengths[:, 1:] + lengths[:, :-1])[~roots, :, None]
+        )
+        positions = np.tensordot(self.ancestry, middles / 2, 1)
+        return replace(
+            self, deltas=nlerp(self.deltas[:, :-1], self.deltas[:, 1:], 0.5), positions=positions
+        )
 
     def scaled(self, factor: float) -> Self:
         """With every length multiplied."""

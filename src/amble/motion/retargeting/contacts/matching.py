@@ -16,7 +16,7 @@ from amble.motion.retargeting.floor import envelope, falloff, speeds
 from amble.support.arrays import Floats, Ints
 
 _RATE = 30
-_DEEPEST, _LIFT_SPEED = 0.002, 0.3
+_DEEPEST, _DEEPEST_BETWEEN, _LIFT_SPEED = 0.002, 0.006, 0.3
 # A miss is reported if it is over this share of the height, for this many seconds in all.
 _MISS, _MISS_SECONDS = 0.02, 0.1
 
@@ -30,7 +30,7 @@ class Frames(NamedTuple):
 
     @classmethod
     def of(cls, count: int, step: float) -> "Frames":
-        stride = max(round(1 / (_RATE * step)), 1)
+        stride = max(int(1.01 / (_RATE * step)), 1)
         chosen = np.linspace(0, count - 1, -((1 - count) // stride) + 1).round().astype(int)
         return cls(chosen, step * max(count - 1, 1) / max(len(chosen) - 1, 1))
 
@@ -53,7 +53,7 @@ def floor_goal(surface: Surface, heights: Mapping[str, Floats], scale: float) ->
     above = falloff(-deepest, 0.07, 0.16)
     least = np.tile(deepest * (1 - above) * min(scale, 1), (len(surface.links), 1))
     touches: dict[str, tuple[Floats, Floats]] = {}
-    for region in sorted(heights.keys() & set(surface.regions)):
+    for region in sorted(heights.keys() & set(surface.regions) - {""}):
         height = heights[region]
         if not surface.from_mesh:
             least[surface.regions == region] = np.minimum(height, 0) - (1 - above)
@@ -94,6 +94,14 @@ def corrected(
     least = np.array([np.interp(np.arange(count), frames.chosen, row) for row in floor.least])
     lowest = np.concatenate([floor.surface.lowest(each) for each in done], 1)
     depths = np.maximum((least - lowest).max(0) - _DEEPEST, 0)
+    if 1 < count == len(frames.chosen):
+        # With keys this far apart, a long limb can swing through the floor between two.
+        middles = result.halfway()
+        lowest = np.concatenate([floor.surface.lowest(middles.at(b)) for b in blocks(count - 1)], 1)
+        between = np.pad(
+            (np.minimum(least[:, 1:], least[:, :-1]) - lowest).max(0) - _DEEPEST_BETWEEN, 1
+        )
+        depths = np.maximum.reduce([depths, between[1:], between[:-1]])
     slope = _LIFT_SPEED * frames.step * len(frames.chosen) / count
     # A loop's two ends are lifted alike.
     loops = np.allclose(values[0], values[-1])

@@ -17,7 +17,9 @@ from amble.support.arrays import Floats, Ints
 
 _SHIFT_COST = 3.0
 _STOP, _MOST_FOLD = 1000.0, np.radians(155)
-_MOST_ROUNDS, _MEMORY = 14, 0.1
+_ROUNDS, _MOST_ROUNDS, _MEMORY = 14, 24, 0.1
+# The last step may have put something into the floor that had been clear of it.
+_MOST_REPAIRS = 6
 # Radians: the longest step in a round, and one so short that it is the last.
 _LONGEST_STEP, _LAST_STEP = 0.5, 0.015
 # Frames that are solved together, and how many of them the next window shares.
@@ -41,6 +43,10 @@ class Rows(NamedTuple):
     """(R, T)"""
     between_frames: bool = False
     """If set, errors and weights are (R, T - 1), of the move from each frame to the next."""
+    breached: bool = False
+    """Whether something is too far into what is solid for the correction to end there."""
+    astray: bool = False
+    """Whether a contact that matters is far enough out to be worth further rounds."""
 
 
 class Goal(Protocol):
@@ -151,8 +157,13 @@ def _solve_window(unknowns: _Unknowns, goals: Sequence[Goal], frames: slice, pac
     moves = np.c_[np.ones((len(start.parents), 3)), start.ancestry[:, unknowns.links]]
     moves = np.r_[moves, 0 * moves[:1]]
     linkage, axes, index = start, unknowns.axes, np.arange(len(scale))
-    recent = [np.zeros(())] * len(goals)
-    for done in range(_MOST_ROUNDS):
+    recent, converged = [np.zeros(())] * len(goals), False
+    for done in range(_MOST_ROUNDS + _MOST_REPAIRS):
+        measured = [goal.rows(linkage, frames) for goal in goals]
+        rounds = _MOST_ROUNDS if any(rows.astray for rows in measured) else _ROUNDS
+        settling = converged or done >= rounds
+        if settling and not any(rows.breached for rows in measured):
+            break
         # How each unknown moves the point p: by `linear + angular x p`.
         twists = np.zeros((len(values), 6, len(scale)))
         twists[:, :3, :3] = np.eye(3)
@@ -174,22 +185,23 @@ def _solve_window(unknowns: _Unknowns, goals: Sequence[Goal], frames: slice, pac
         excess = values - values.clip(unknowns.low, unknowns.high)
         diagonal[:, index, index] += _STOP * (excess != 0)
         gradient += _STOP * excess
-        for number, goal in enumerate(goals):
-            rows = goal.rows(linkage, frames)
+        for number, rows in enumerate(measured):
             # A goal that was just met still damps the step, which would otherwise undo it.
-            weights = recent[number] = np.maximum(rows.weights, _MEMORY * recent[number])
+            weights = recent[number] = np.maximum(
+                rows.weights, (1 if settling else _MEMORY) * recent[number]
+            )
             errors = rows.errors * rows.weights / np.maximum(weights, 1e-12)
-            if weights.any():
-                rows = rows._replace(errors=errors, weights=weights)
-                _add_rows(rows, twists, moves, diagonal, upper, gradient)
+            measured[number] = rows._replace(errors=errors, weights=weights)
+        for between_frames in (False, True):
+            if alike := [rows for rows in measured if rows.between_frames == between_frames]:
+                _add_rows(alike, twists, moves, diagonal, upper, gradient)
 
         solver = solve_ring if pace.looping and len(values) > 2 else solve_banded
         step = -solver(diagonal, upper, gradient[..., None])[..., 0]
         longest = np.abs(step).max(1, keepdims=True)
         values += step * _LONGEST_STEP / np.maximum(longest, _LONGEST_STEP)
         values = values.clip(unknowns.low - 0.02, unknowns.high + 0.02)
-        if longest.max() < _LAST_STEP:
-            break
+        converged |= bool(longest.max() < _LAST_STEP)
         correction = unknowns.correction(values)
         turns = correction.rotations(start)
         linkage = correction.apply(start, turns)
@@ -198,18 +210,25 @@ def _solve_window(unknowns: _Unknowns, goals: Sequence[Goal], frames: slice, pac
 
 
 def _add_rows(
-    rows: Rows, twists: Floats, moves: Floats, diagonal: Floats, upper: Floats, gradient: Floats
+    alike: list[Rows],
+    twists: Floats,
+    moves: Floats,
+    diagonal: Floats,
+    upper: Floats,
+    gradient: Floats,
 ) -> None:
     """Add to the normal equations, which tie each frame only to its neighbours."""
-    used = rows.weights.any(1)
-    links, against = rows.links[used], rows.against[used]
-    points, directions, errors, weights = (each[used] for each in rows[2:6])
+    used = [[field[kept] for field in rows[:6]] for rows in alike for kept in [rows.weights.any(1)]]
+    links, against, points, directions, errors, weights = map(
+        np.concatenate, zip(*used, strict=True)
+    )
+    between_frames = alike[0].between_frames
     wrenches = np.concatenate([directions, cross(points, directions)], -1).swapaxes(0, 1)
     jacobian = wrenches @ twists * (moves[links] - moves[against])
-    ends = [(slice(1, None), 1), (slice(-1), -1)] if rows.between_frames else [(slice(None), 1)]
+    ends = [(slice(1, None), 1), (slice(-1), -1)] if between_frames else [(slice(None), 1)]
     for frames, sign in ends:
         weighted = (jacobian[frames] * weights.T[..., None]).swapaxes(1, 2)
         diagonal[frames] += weighted @ jacobian[frames]
         gradient[frames] += sign * (weighted @ errors.T[..., None])[..., 0]
-    if rows.between_frames:
+    if between_frames:
         upper -= weighted @ jacobian[1:]
