@@ -23,6 +23,7 @@ from amble.geometry.rotations import quat_continuous
 from amble.support.arrays import Floats
 from amble.support.caching import cached_per_object
 
+_FLATTENED = 1e-60  # the determinant of a parent that is scaled to nothing
 # Degrees by which the root leans from its first frame.
 _UPRIGHT, _TUMBLING = 60.0, 100.0
 # What a root may do in a clip and still be in place, level and straight: metres, degrees.
@@ -67,7 +68,7 @@ class _Path:
     def __init__(self, clip: Clip, joint: int, times: Floats) -> None:
         above = clip.skeleton.parents[joint]
         parent = clip.skeleton.rest_matrices[above] if above >= 0 else np.eye(4)
-        self.parent = parent if np.linalg.det(parent) else np.eye(4)
+        self.parent = parent if abs(np.linalg.det(parent)) > _FLATTENED else np.eye(4)
         self.inverse = np.linalg.inv(self.parent)
         self.up = self.inverse[:3, 1] / np.linalg.norm(self.inverse[:3, 1])
         local = clip.sample(times)
