@@ -32,7 +32,8 @@ mod sway;
 mod walking;
 mod warm;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::mem::take;
 use std::sync::Arc;
 
 use amble_threads::for_each_mut;
@@ -96,7 +97,8 @@ struct Outcome {
     /// The rows of those who are ready to set out over a link, and of those who are on one.
     at_links: Vec<usize>,
     crossing: Vec<usize>,
-    heaped: bool,
+    /// The environments in which some overlap too far.
+    heaped: Vec<u32>,
 }
 
 /// A body that agents avoid for one step, though it is none of them. It is in world space.
@@ -160,9 +162,7 @@ impl Crowd {
             self.survey.take(&self.level, &mut self.agents, (part == 0).then_some(dt));
             self.plan();
             let outcomes = self.advance(animation, dt / parts, parts);
-            if outcomes.iter().any(|outcome| outcome.heaped) {
-                self.separate();
-            }
+            self.separate(outcomes.iter().flat_map(|outcome| outcome.heaped.clone()).collect());
             self.start_crossings(animation, &outcomes, &mut started);
         }
         self.agents.truncate(count);
@@ -198,7 +198,7 @@ impl Crowd {
                     if decision.done && agent.state.status == WALKING {
                         outcome.at_links.push(row);
                     }
-                    outcome.heaped |= decision.heaped;
+                    outcome.heaped.extend(decision.heaped.then_some(agent.state.environment));
                     clearance = decision.clearance;
                 }
                 let state = &mut agent.state;
@@ -216,20 +216,24 @@ impl Crowd {
         })
     }
 
-    /// Pushes apart those who overlap too far. It leaves all others exactly as they are, so extra
-    /// rounds for one environment's sake change nothing in another.
-    fn separate(&mut self) {
+    /// Pushes apart those of `environments` who overlap too far. It leaves all others exactly as
+    /// they are, so extra rounds for one environment's sake change nothing in another.
+    fn separate(&mut self, environments: BTreeSet<u32>) {
+        if environments.is_empty() {
+            return;
+        }
+        let found = in_batches(&mut self.agents, |_, agents| {
+            let is_there = |agent: &&mut Agent| environments.contains(&agent.state.environment);
+            agents.iter_mut().filter(is_there).collect::<Vec<_>>()
+        });
+        let mut agents: Vec<_> = found.into_iter().flatten().collect();
+        let (level, mut survey) = (&self.level, Survey::default());
         for _ in 0..MOST_PUSHES {
-            self.survey.take(&self.level, &mut self.agents, None);
-            let pushed = in_batches(&mut self.agents, |first, agents| {
+            survey.take(level, &mut agents, None);
+            let pushed = in_batches(&mut agents, |first, agents| {
                 let mut near = Vec::new();
-                let push = |(row, agent): (usize, &mut Agent)| {
-                    agent.push_clear(
-                        &self.level.world(agent.state.environment),
-                        &self.survey,
-                        row,
-                        &mut near,
-                    )
+                let push = |(row, agent): (usize, &mut &mut Agent)| {
+                    agent.push_clear(&level.world(agent.state.environment), &survey, row, &mut near)
                 };
                 (first..).zip(agents).map(push).fold(false, |any, pushed| any | pushed)
             });
@@ -246,12 +250,12 @@ fn batch_size(agents: usize) -> usize {
 }
 
 /// Calls `work` on the threads with each batch of agents and its first row.
-fn in_batches<T: Send>(
-    agents: &mut [Agent],
-    work: impl Fn(usize, &mut [Agent]) -> T + Sync,
+fn in_batches<'a, A: Send, T: Send>(
+    agents: &'a mut [A],
+    work: impl Fn(usize, &'a mut [A]) -> T + Sync,
 ) -> Vec<T> {
     let size = batch_size(agents.len());
     let mut jobs: Vec<_> = agents.chunks_mut(size).map(|batch| (batch, None)).collect();
-    for_each_mut(&mut jobs, |job, (batch, result)| *result = Some(work(job * size, batch)));
+    for_each_mut(&mut jobs, |job, (batch, result)| *result = Some(work(job * size, take(batch))));
     jobs.into_iter().filter_map(|(_, result)| result).collect()
 }

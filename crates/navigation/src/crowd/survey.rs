@@ -1,5 +1,6 @@
 //! What agents can know of each other: how all of them stood when a step began.
 
+use std::borrow::BorrowMut;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -74,7 +75,12 @@ pub struct Survey {
 
 impl Survey {
     /// `elapsed` is the time since the caller last had the chance to move agents, if it just had.
-    pub fn take(&mut self, level: &Level, agents: &mut [Agent], elapsed: Option<f64>) {
+    pub fn take(
+        &mut self,
+        level: &Level,
+        agents: &mut [impl BorrowMut<Agent> + Send],
+        elapsed: Option<f64>,
+    ) {
         let size = batch_size(agents.len());
         let shards = (agents.len() / AGENTS_PER_SHARD).next_power_of_two().min(256);
         let cells = Cells::new(&level.base().tolerances, self.divided);
@@ -83,7 +89,8 @@ impl Survey {
         let mut jobs: Vec<_> = self.batches.iter_mut().zip(agents.chunks_mut(size)).collect();
         for_each_mut(&mut jobs, |job, (batch, agents)| {
             batch.clear();
-            for (row, Agent { state, .. }) in (job * size..).zip(agents.iter_mut()) {
+            for (row, agent) in (job * size..).zip(agents.iter_mut()) {
+                let state = &mut agent.borrow_mut().state;
                 if let (UNSTEERED, Some(dt)) = (state.status, elapsed) {
                     state.track_caller(level.origin, dt);
                 }

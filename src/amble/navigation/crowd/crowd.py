@@ -480,9 +480,11 @@ class Crowd:
         self.configure(max_speed=values)
 
     @property
+    @exclusive
     def environment(self) -> Ints:
         """(N,) agents ignore those with another number."""
-        return read_only(self._column("environment").astype(np.int64))
+        self._agents.count()
+        return read_only(self._agents.native.column("environment").astype(np.int64))
 
     @environment.setter
     def environment(self, values: ArrayLike) -> None:
