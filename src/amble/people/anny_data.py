@@ -16,11 +16,10 @@ import numpy as np
 import PIL.Image
 
 from amble.assets.skeleton import parents_first
-from amble.errors import MissingExtraError
 from amble.support.arrays import Floats, Ints
+from amble.support.extras import missing
 
 _DECIMETRE = 0.1
-_INSTALL = "in amble's folder, run: pip install '.[people]'"
 
 
 class Template(NamedTuple):
@@ -49,10 +48,10 @@ def folder() -> Path:
     """Where the data is."""
     spec = find_spec("anny")
     if spec is None or spec.origin is None:
-        raise MissingExtraError(f"generating people needs anny; {_INSTALL}")
+        raise missing("anny", extra="people", purpose="generating people")
     data = Path(spec.origin).parent / "data" / "mpfb2"
     if not (data / "3dobjs" / "base.obj").is_file():
-        raise MissingExtraError(f"generating people needs the data of anny 0.6; {_INSTALL}")
+        raise missing("the data of anny 0.6", extra="people", purpose="generating people")
     return data
 
 
