@@ -87,9 +87,9 @@ def plot() -> None:
     speed.set(title="A ring 2 m wide", xlabel="People a square metre", ylabel="m/s")
     flow.set(title="A neck", xlabel="Width, m", ylabel="People a second")
     room.set(title="RiMEA 9, in amble", xlabel="Seconds", ylabel="People in the room")
-    for axes in (speed, flow, room):
-        axes.set_ylim(0)
-        axes.legend(frameon=False)
+    for axes, corner in ((speed, "upper right"), (flow, "upper left"), (room, "upper right")):
+        axes.set_ylim(0, 1.25 * axes.get_ylim()[1])
+        axes.legend(frameon=False, loc=corner)
     figure.savefig(PLOTS, dpi=90)
 
 
