@@ -1,8 +1,7 @@
 //! Geometry in plan view.
 
-use geo::Coord;
-use geo::convex_hull::graham_hull;
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
+use robust::{Coord, orient2d};
 
 /// Points this near each other, in metres, are the same point.
 pub const TOUCHING: f64 = 1e-7;
@@ -47,12 +46,24 @@ pub fn box_around(points: impl IntoIterator<Item = DVec2>) -> [DVec2; 2] {
 
 /// The corners of the convex polygon around some points, counter-clockwise from the least.
 pub fn convex_hull(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
-    let ring =
-        graham_hull(&mut points.iter().map(|&at| Coord::from(at)).collect::<Vec<_>>(), false);
-    let mut corners: Vec<[f64; 2]> = ring.lines().map(|edge| edge.start.into()).collect();
-    corners.dedup();
-    corners.extend(points.first().filter(|_| corners.is_empty()));
-    corners
+    let mut points: Vec<_> =
+        points.iter().map(|&[x, y]| Coord { x: x + 0.0, y: y + 0.0 }).collect();
+    points.sort_unstable_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
+    points.dedup();
+    let mut hull = Vec::with_capacity(points.len() + 1);
+    // Andrew's monotone chain: the lower half, and then the upper.
+    for _ in 0..points.len().min(2) {
+        let first = hull.len();
+        for &point in &points {
+            while matches!(hull[first..], [.., a, b] if orient2d(a, b, point) <= 0.0) {
+                hull.pop();
+            }
+            hull.push(point);
+        }
+        hull.truncate(1.max(hull.len() - 1));
+        points.reverse();
+    }
+    hull.into_iter().map(|Coord { x, y }| [x, y]).collect()
 }
 
 /// Calls `add` with unit vectors in turn between two others, counter-clockwise and at most half a
