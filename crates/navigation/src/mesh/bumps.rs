@@ -23,6 +23,10 @@ impl Mesh {
         let patch = self.polygon(polygon).patch;
         let baked = self.terrain.surface.height(patch, point);
         let floors = self.bumps(patch).iter().filter_map(|bump| height_in(bump, point, 1e-6));
+        self.over_bumps(baked, floors)
+    }
+
+    fn over_bumps(&self, baked: f64, floors: impl Iterator<Item = f64>) -> f64 {
         floors
             .filter(|floor| floor - baked <= self.tallest_bump())
             .fold(baked, |height, floor| height.max(floor + self.tolerances.lift / 10.0))
@@ -57,29 +61,40 @@ impl Mesh {
                 }
             });
         }
-        let (baked, height_at) =
-            (found.len(), |share| self.surface_height(polygon, from.lerp(to, share)));
+        found.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
+        let end = end.unwrap_or_else(|| surface.height(patch, to));
+        let mut crossed = Vec::new();
         for &[a, b, c] in bumps {
-            let [mut first, mut last] = [f64::INFINITY, f64::NEG_INFINITY];
+            let [mut first, mut last] = [[f64::INFINITY; 2], [f64::NEG_INFINITY; 2]];
             for triangle in [[a, b, c], [c, b, a]] {
-                walk.crossings(&triangle, |share, _| {
-                    [first, last] = [first.min(share), last.max(share)]
+                walk.crossings(&triangle, |share, height| {
+                    first = if share < first[0] { [share, height] } else { first };
+                    last = if share > last[0] { [share, height] } else { last };
                 });
             }
-            if first > last {
-                continue;
+            if first[0] < 1.0 + walk.cell && last[0] > -walk.cell {
+                crossed.push([first, last]);
             }
-            for [share, height] in &mut found[..baked] {
-                if (first..=last).contains(share) {
-                    *height = height_at(*share);
-                }
-            }
+        }
+        if crossed.is_empty() {
+            return end;
+        }
+        let baked = [&[[0.0, surface.height(patch, from)]], &found[..], &[[1.0, end]]].concat();
+        let height_at = |share: f64| {
+            let next = baked[1..baked.len() - 1].partition_point(|at| at[0] < share) + 1;
+            let under =
+                crossed.iter().filter(|[a, b]| (a[0] - 1e-6..=b[0] + 1e-6).contains(&share));
+            let floors = under.map(|&ends| height_between(ends, share));
+            self.over_bumps(height_between([baked[next - 1], baked[next]], share), floors)
+        };
+        found.iter_mut().for_each(|[share, height]| *height = height_at(*share));
+        for &[[first, _], [last, _]] in &crossed {
             // A cell before and after a bump, the route is back on the baked surface.
             let shares = [first - walk.cell, first, last, last + walk.cell];
             found.extend(shares.into_iter().filter(on_the_way).map(|at| [at, height_at(at)]));
         }
         found.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
-        end.filter(|_| bumps.is_empty()).unwrap_or_else(|| self.surface_height(polygon, to))
+        height_at(1.0)
     }
 
     /// Anything higher above the surface is another storey.
@@ -113,6 +128,11 @@ impl Mesh {
             self.terrain.ground.within(outline).filter(pokes_through).copied().collect()
         })
     }
+}
+
+/// The height at `share` of the line between two points, each a share and a height.
+fn height_between([[first, from], [last, to]]: [[f64; 2]; 2], share: f64) -> f64 {
+    from + (to - from) * ((share - first) / (last - first).max(1e-12)).clamp(0.0, 1.0)
 }
 
 fn box_of(&[a, b, c]: &[Vec3; 3]) -> [Vec3; 2] {
