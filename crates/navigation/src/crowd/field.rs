@@ -1,7 +1,7 @@
 //! One search for many agents who have the same goal.
 //!
-//! It is Dijkstra's, outwards from the goal, over the ends and the middle of each portal. As in
-//! Theta*, <https://arxiv.org/abs/1401.3843>, a point that can see the last bend is priced from there.
+//! It is A*, from the goal to the box around them, over the ends and the middle of each portal. As
+//! in Theta*, <https://arxiv.org/abs/1401.3843>, a point that can see the last bend is priced from there.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -10,8 +10,11 @@ use glam::DVec2;
 
 use super::corridor::extend;
 use crate::mesh::{Location, Mesh, NONE};
-use crate::plane::side;
+use crate::plane::{box_around, side};
 use crate::query::route::Rules;
+
+/// A start that is not found within this many times the distance to the farthest may be cut off.
+const WINDING: f64 = 2.0;
 
 /// A straight stretch of a route, by its end that is nearer to the goal.
 #[derive(Clone, Copy)]
@@ -86,15 +89,26 @@ impl Field {
         labels[0] = Label::new(goal, 0.0, NONE, NONE);
         let mut firsts = vec![NONE; mesh.polygon_count()];
         let mut best = vec![(f64::INFINITY, NONE); starts.len()];
-        let mut missing = starts.iter().filter(|&&start| mesh.connects(open, start, goal)).count();
-        let mut furthest: f64 = 0.0;
+        let (mut missing, mut furthest) = (starts.len(), 0.0_f64);
+        let [low, high] = box_around(starts.iter().map(|start| start.point));
+        let least = if crossings.is_empty() { rules.least() } else { 0.0 };
+        let bound = |label: &Label| {
+            label.cost + least * label.at.point.distance(label.at.point.clamp(low, high))
+        };
+        let mut patience = WINDING * (goal.point - low).abs().max(high - goal.point).length();
         // The bits of positive numbers sort as the numbers do.
-        let mut queue = BinaryHeap::from([Reverse((0_u64, 0_u32))]);
+        let mut queue = BinaryHeap::from([Reverse((bound(&labels[0]).to_bits(), 0_u32))]);
         while let Some(Reverse((cost, index))) = queue.pop() {
-            let here = labels[index as usize];
-            if cost != here.cost.to_bits() {
+            let (here, cost) = (labels[index as usize], f64::from_bits(cost));
+            if cost != bound(&here) {
                 continue;
-            } else if (missing == 0 && here.cost > furthest) || rules.forbids(mesh, goal.polygon) {
+            } else if cost > patience && missing > 0 {
+                // A carved mesh has to find its islands, so they are asked about last.
+                let open = starts.iter().zip(&best).filter(|(_, best)| best.1 == NONE);
+                missing = open.filter(|each| mesh.connects(&rules.open, *each.0, goal)).count();
+                patience = f64::INFINITY;
+            }
+            if (missing == 0 && cost > furthest) || rules.forbids(mesh, goal.polygon) {
                 break;
             }
             let (polygon, shape) = (here.at.polygon, mesh.polygon(here.at.polygon));
@@ -120,7 +134,7 @@ impl Field {
             let mut offer = |slot: usize, label: Label| {
                 if label.cost < labels[slot].cost - 1e-9 {
                     labels[slot] = label;
-                    queue.push(Reverse((label.cost.to_bits(), slot as u32)));
+                    queue.push(Reverse((bound(&label).to_bits(), slot as u32)));
                 }
             };
             for (edge, (right, left, other)) in shape.edges().enumerate() {

@@ -11,8 +11,10 @@ use crate::query::route::Rules;
 
 /// A goal that moves by less than this many seconds of walking has only been nudged.
 const NUDGE: f64 = 1.5;
-/// The least seconds between renewals of a stale route.
-const REFRESH_TIME: f64 = 0.5;
+/// The seconds between renewals of a stale route. An agent takes the longest that is at most
+/// `REFRESH_SHARE` of the walk that it has left: a small change far ahead can wait.
+const REFRESH_TIMES: [f64; 3] = [0.5, 1.5, 3.0];
+const REFRESH_SHARE: f64 = 0.15;
 
 /// Where an agent is sent, and how near it should get. `State` describes the fields.
 #[derive(Clone, Copy)]
@@ -277,7 +279,10 @@ impl State {
     pub(super) fn renew_if_stale(&mut self, dt: f64) {
         self.refresh = (self.refresh - dt).max(0.0);
         if self.stale == 1 && self.refresh == 0.0 {
-            (self.waiting, self.refresh) = (self.waiting.max(1), REFRESH_TIME);
+            let share = REFRESH_SHARE * self.point.distance(self.goal);
+            let times = REFRESH_TIMES.into_iter().filter(|time| time * self.max_speed <= share);
+            self.refresh = times.fold(REFRESH_TIMES[0], f64::max);
+            self.waiting = self.waiting.max(1);
         }
     }
 
