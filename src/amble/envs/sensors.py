@@ -112,14 +112,18 @@ class PeopleSensor(Sensor):
 
     def observe(self) -> Observations:
         worlds, robots = self._worlds, self._worlds.robots
-        # With the worlds last, NumPy's inner loops are long.
-        flat = np.empty((2, 2, *worlds.positions.shape[1::-1]), np.float32)
-        flat[:, 0] = worlds.positions.T[::2] - robots.positions.T[::2, None]
-        flat[:, 1] = worlds.velocities.T[::2]
-        (x, z), own = flat, np.empty_like(flat)
-        cosine, sine = (each(robots.headings).astype(np.float32) for each in (np.cos, np.sin))
-        own[:, 0], own[:, 1] = x * cosine - z * sine, z * cosine + x * sine
-        return {"people": np.ascontiguousarray(own.reshape(4, *own.shape[2:]).T)}
+        shape = worlds.positions.shape[:2]
+        # With a value for each person, NumPy's inner loops are long.
+        x, _, z = robots.positions.T
+        x, z, cosine, sine = np.repeat(
+            [x, z, np.cos(robots.headings), np.sin(robots.headings)], shape[1], 1
+        )
+        places, speeds = worlds.positions.reshape(-1, 3).T, worlds.velocities.reshape(-1, 3).T
+        own = np.empty((len(x), 2, 2), np.float32)
+        for index, (east, north) in enumerate([(places[0] - x, places[2] - z), speeds[::2]]):
+            own[:, index, 0] = east * cosine - north * sine
+            own[:, index, 1] = north * cosine + east * sine
+        return {"people": own.reshape(*shape, 4)}
 
 
 @strict()

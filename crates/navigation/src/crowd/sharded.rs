@@ -59,7 +59,7 @@ impl<T: Copy> Shard<T> {
         T: 'a,
     {
         self.0.clear();
-        for Scatter { grouped, starts, .. } in batches {
+        for Scatter { grouped, starts, .. } in batches.filter(|batch| !batch.grouped.is_empty()) {
             self.0.extend(&grouped[starts[shard] as usize..starts[shard + 1] as usize]);
         }
         self.0.sort_unstable_by_key(|entry| u128::from(entry.key) << 32 | u128::from(entry.order));

@@ -13,7 +13,7 @@ use super::sharded::{Entry, Scatter, Shard, shard_of};
 use super::{Level, batch_size};
 use crate::mesh::NONE;
 
-const AGENTS_PER_SHARD: usize = 128;
+const AGENTS_PER_SHARD: usize = 256;
 /// In an environment of no more than this, looking at everyone is quicker than a grid.
 const FEW: usize = 32;
 
