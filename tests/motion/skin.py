@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.spatial import ConvexHull
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 import amble
@@ -92,6 +93,18 @@ class Skin:
     def clearances(self, vertices):
         """(T,) by region."""
         return {name: vertices[:, rows, 1].min(1) for name, rows in self.regions.items()}
+
+    def room(self, vertices):
+        """(8, T) for each of `LIMB_BONES`, how far its limb is from all that it might touch."""
+        some = {name: rows[:: max(1, len(rows) // 80)] for name, rows in self.regions.items()}
+        heights, rooms = self.clearances(vertices), []
+        for side, other in (("left", "right"), ("right", "left")):
+            body = np.concatenate([some[name] for name in ("head", "trunk", other + "Hand")])
+            apart = [cdist(frame[some[side + "Hand"]], frame[body]).min() for frame in vertices]
+            arm = [apart, *(heights[name] for name in (side + "Hand", "head", "trunk"))]
+            leg = [heights[n] for n in (side + "Foot", side + "Knee", "trunk") if n in heights]
+            rooms += 2 * [np.min(arm, axis=0)] + 2 * [np.min(leg, axis=0)]
+        return np.array(rooms)
 
     def buried(self, vertices):
         """(T,) whether over a quarter of a hand is inside the hull of the head or a trunk bone."""

@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from scipy.ndimage import minimum_filter1d
 
 import amble
 from amble.motion import trim
 from tests import corpus
+from tests.motion.measures import direction_errors
+from tests.motion.retargeting.test_corpus import rig
 from tests.motion.skin import Skin, fastest_turn, without_props
 
 UAL = "quaternius_ual.gltf"
@@ -32,9 +35,12 @@ class Figures(NamedTuple):
     """The share of frames with a hand in the head or the trunk."""
     speed: float
     """Of the fastest joint, over the source's."""
+    astray: float
+    """Degrees from the source, of a limb that is 12 cm from everything for 0.2 s either way."""
 
 
-LIMITS = Figures(0.02, 0.03, 0.1, 1.5)
+LIMITS = Figures(0.02, 0.03, 0.1, 1.5, 5)
+SHOWN = (100, 100, 100, 1, 1)
 
 
 @cache
@@ -68,7 +74,16 @@ def measure(source, clip, target):
         max(gaps),
         ours.buried(vertices[::4]).mean(),
         speed / max(fastest_turn(clip, joints, times), 1),
+        astray(source, clip, target, result, times[::2]),
     )
+
+
+def astray(source, clip, target, result, times):
+    plain = amble.retarget(clip, model(target), contacts=False)
+    bodies = [(skin(target), plain)] + ([(skin(source), clip)] if model(source).parts else [])
+    room = np.min([body.room(body.vertices(each, times)) for body, each in bodies], axis=0)
+    errors = direction_errors(rig(source).paths(clip, times), rig(target).paths(result, times))
+    return errors[minimum_filter1d(room, 7, axis=1) > 0.12].max(initial=0)
 
 
 def capture(name, seconds):
@@ -100,13 +115,13 @@ def test_skin_meets_the_floor_and_hands_stay_out(source, clip, target):
 if __name__ == "__main__":
     captures = [name.removeprefix("models/") for name in corpus.names("models", ".bvh")]
     motions = [(name, capture(name, 8)) for name in captures] + [(UAL, c) for c in model(UAL).clips]
-    print("target, motions, those past a limit; the worst cm of depth and of gap, % buried, speed")
+    print(
+        "target, motions, those past a limit; worst cm deep, cm off, % buried, speed, degrees"
+    )
     for target in TARGETS:
         rows = {c.name: measure(source, c, target) for source, c in motions if source != target}
         over = {name: row for name, row in rows.items() if np.greater(row, LIMITS).any()}
-        worst = np.max(list(rows.values()), axis=0) * (100, 100, 100, 1)
+        worst = np.max(list(rows.values()), axis=0) * SHOWN
         print(f"{target:38} {len(rows):3} {len(over):3}", *(f"{each:6.2f}" for each in worst))
         for name, row in over.items():
-            print(
-                f"  {name:44}", *(f"{each:6.2f}" for each in np.multiply(row, (100, 100, 100, 1)))
-            )
+            print(f"  {name:44}", *(f"{each:6.2f}" for each in np.multiply(row, SHOWN)))
