@@ -9,6 +9,7 @@ import amble
 from amble.assets.triangles import level_triangles
 from amble.errors import FormatError, InvalidValueError
 from amble.geometry import quat_from_axis_angle, quat_rotate
+from amble.runtime.collision.mover import ENVELOPE
 from tests import corpus
 from tests.navigation.levels import box, floor, quad, rubble, turned
 from tests.paths import FIXTURES
@@ -255,6 +256,19 @@ def test_a_snapshot_of_version_1_restores():
     mover.restore((FIXTURES / "mover-v1.bin").read_bytes())
     assert lift.position.tolist() == [1, 2, 3] and mover.positions[0] == near((1, 2, 3))
     assert mover.riding[0] == 0
+
+
+@pytest.mark.parametrize("wrong", [np.nan, 1e300])
+@pytest.mark.parametrize("value", [7.25, 0.6])
+def test_a_snapshot_with_an_impossible_number_is_refused(value, wrong):
+    mover = on()
+    mover.place((7.25, 1, 0))
+    mover.add_platform(level(floor(-1, -1, 1, 1)), rotation=(0, 0.6, 0, 0.8))
+    saved = mover.snapshot()
+    body = ENVELOPE.open(saved).replace(*(np.float64(each).tobytes() for each in (value, wrong)))
+    with pytest.raises(amble.AmbleError, match="damaged"):
+        mover.restore(ENVELOPE.seal(body))
+    assert mover.snapshot() == saved
 
 
 def test_mistakes_are_named_and_change_nothing():

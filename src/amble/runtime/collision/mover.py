@@ -209,6 +209,13 @@ class Mover:
         if sizes or len(record.movers) % _native.MOVER_STATE.itemsize:
             raise ENVELOPE.damaged("its length is wrong")
         movers = np.frombuffer(record.movers, _native.MOVER_STATE)
+        places = np.frombuffer(b"".join(record.platforms), PLATFORM_STATE)["places"]
+        floats = [movers[n] for n in ("position", "moved", "ground_normal", "ground_rise", "turn")]
+        if not all((abs(each) < _FARTHEST**2).all() for each in (*floats, places["position"])):
+            raise ENVELOPE.damaged("a place or a move is NaN, or too large")
+        turns = places["rotation"]
+        if not (abs(turns) < 2).all() or (abs(np.square(turns).sum(-1) - 1) > 1e-3).any():
+            raise ENVELOPE.damaged("a platform's rotation is not a unit quaternion")
         theirs = record.settings | {"count": len(movers), "platforms": len(record.platforms)}
         ours = self._settings | {"count": self.count, "platforms": len(self._platforms)}
         for name, value in ours.items():
