@@ -14,9 +14,9 @@ from scipy.ndimage import minimum_filter1d
 import amble
 from amble.motion import trim
 from tests import corpus
-from tests.motion.measures import direction_errors
+from tests.motion.measures import direction_errors, paths
 from tests.motion.retargeting.test_corpus import rig
-from tests.motion.skin import Skin, fastest_turn, without_props
+from tests.motion.skin import REGIONS, Skin, fastest_turn, without_props
 
 UAL = "quaternius_ual.gltf"
 TARGETS = [
@@ -80,10 +80,23 @@ def measure(source, clip, target):
 
 def astray(source, clip, target, result, times):
     plain = amble.retarget(clip, model(target), contacts=False)
-    bodies = [(skin(target), plain)] + ([(skin(source), clip)] if model(source).parts else [])
-    room = np.min([body.room(body.vertices(each, times)) for body, each in bodies], axis=0)
+    room = skin(target).room(skin(target).vertices(plain, times))
+    room = np.minimum(room, source_room(source, clip, times))
     errors = direction_errors(rig(source).paths(clip, times), rig(target).paths(result, times))
     return errors[minimum_filter1d(room, 7, axis=1) > 0.12].max(initial=0)
+
+
+def source_room(source, clip, times):
+    if model(source).parts:
+        return skin(source).room(skin(source).vertices(clip, times))
+    # With no skin, a wrist within 20 cm of a joint may have its fingers on the flesh there.
+    at = paths(clip.skeleton, amble.humanoid_map(model(source)), clip, times)
+    body = [b for b in at if b in ("neck", "head", *REGIONS["trunk"]) or b.endswith("UpperLeg")]
+    room = np.full((8, len(times)), np.inf)
+    for row, own, other in ((0, "leftHand", "rightHand"), (4, "rightHand", "leftHand")):
+        apart = np.min([np.linalg.norm(at[own] - at[b], axis=1) for b in (*body, other)], axis=0)
+        room[row : row + 2] = apart * 0.85 / rig(source).leg - 0.2
+    return room
 
 
 def capture(name, seconds):
@@ -115,9 +128,7 @@ def test_skin_meets_the_floor_and_hands_stay_out(source, clip, target):
 if __name__ == "__main__":
     captures = [name.removeprefix("models/") for name in corpus.names("models", ".bvh")]
     motions = [(name, capture(name, 8)) for name in captures] + [(UAL, c) for c in model(UAL).clips]
-    print(
-        "target, motions, those past a limit; worst cm deep, cm off, % buried, speed, degrees"
-    )
+    print("target, motions, those past a limit; worst cm deep, cm off, % buried, speed, degrees")
     for target in TARGETS:
         rows = {c.name: measure(source, c, target) for source, c in motions if source != target}
         over = {name: row for name, row in rows.items() if np.greater(row, LIMITS).any()}
