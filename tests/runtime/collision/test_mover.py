@@ -259,13 +259,13 @@ def test_a_snapshot_of_version_1_restores():
 
 
 @pytest.mark.parametrize("wrong", [np.nan, 1e300])
-@pytest.mark.parametrize("value", [7.25, 0.6])
+@pytest.mark.parametrize("value", [7.25, 0.5])
 def test_a_snapshot_with_an_impossible_number_is_refused(value, wrong):
     mover = on()
     mover.place((7.25, 1, 0))
-    mover.add_platform(level(floor(-1, -1, 1, 1)), rotation=(0, 0.6, 0, 0.8))
+    mover.add_platform(level(floor(-1, -1, 1, 1)), rotation=(0.5, 0.5, 0.5, 0.5))
     saved = mover.snapshot()
-    body = ENVELOPE.open(saved).replace(*(np.float64(each).tobytes() for each in (value, wrong)))
+    body = bytes(ENVELOPE.open(saved)).replace(*(np.float64(each).tobytes() for each in (value, wrong)))
     with pytest.raises(amble.AmbleError, match="damaged"):
         mover.restore(ENVELOPE.seal(body))
     assert mover.snapshot() == saved
