@@ -11,6 +11,9 @@ use std::time::{Duration, Instant};
 
 /// How long a thread spins before it sleeps: about the Python between two phases of a frame.
 const SPIN: Duration = Duration::from_micros(200);
+/// Large batches have more Python between them, so a worker may also spin for as long as it has
+/// worked, up to this. That at most doubles what it takes of its core.
+const MOST_CREDIT: Duration = Duration::from_millis(2);
 /// How many others each thread wakes. Waking is a system call, so it is shared out too.
 const FAN_OUT: usize = 4;
 
@@ -59,14 +62,14 @@ struct Pool {
     posted: Padded<AtomicUsize>,
 }
 
-/// Spins until `done`, and calls `sleep` between tries once `since` is long ago.
-fn wait(since: Instant, done: impl Fn() -> bool, sleep: impl Fn()) {
+/// Spins until `done`, and calls `sleep` between tries from `drowsy` on.
+fn wait(drowsy: Instant, done: impl Fn() -> bool, sleep: impl Fn()) {
     for tries in 1usize.. {
         if done() {
             return;
         } else if !tries.is_multiple_of(64) {
             std::hint::spin_loop();
-        } else if since.elapsed() < SPIN {
+        } else if Instant::now() < drowsy {
             // On a machine with more threads than cores, one with work may be waiting for this core.
             thread::yield_now();
         } else {
@@ -108,16 +111,18 @@ impl Pool {
     }
 
     fn serve(&self, index: usize) {
-        let (mut seen, mut worked) = (0, Instant::now());
+        let (mut seen, mut drowsy) = (0, Instant::now() + SPIN);
         loop {
-            wait(worked, || self.posted.0.load(SeqCst) != seen, thread::park);
+            wait(drowsy, || self.posted.0.load(SeqCst) != seen, thread::park);
             seen = self.posted.0.load(SeqCst);
             self.inside.0.fetch_add(1, SeqCst);
             // SAFETY: this thread counts as inside before it looks, so the caller waits for it.
             let task = unsafe { self.task.load(SeqCst).as_ref() };
             if task.is_none_or(|task| index < task.shares.len()) {
+                let start = Instant::now();
                 task.inspect(|task| self.join(task, index));
-                worked = Instant::now();
+                let (now, saved) = (Instant::now(), drowsy.saturating_duration_since(start + SPIN));
+                drowsy = now + SPIN + MOST_CREDIT.min(saved + (now - start));
             }
             self.inside.0.fetch_sub(1, SeqCst);
         }
@@ -139,7 +144,7 @@ pub fn run(jobs: usize, work: &(dyn Fn(usize) + Sync)) -> bool {
     pool.join(&task, 0);
     // Every job is taken, so there is no need to wait for a worker that has yet to wake.
     pool.task.store(null_mut(), SeqCst);
-    wait(Instant::now(), || pool.inside.0.load(SeqCst) == 0, || thread::sleep(SPIN / 10));
+    wait(Instant::now() + SPIN, || pool.inside.0.load(SeqCst) == 0, || thread::sleep(SPIN / 10));
     pool.busy.store(false, SeqCst);
     if let Ok(Some(panic)) = task.panic.into_inner() {
         resume_unwind(panic);
