@@ -265,7 +265,9 @@ def test_a_snapshot_with_an_impossible_number_is_refused(value, wrong):
     mover.place((7.25, 1, 0))
     mover.add_platform(level(floor(-1, -1, 1, 1)), rotation=(0.5, 0.5, 0.5, 0.5))
     saved = mover.snapshot()
-    body = bytes(ENVELOPE.open(saved)).replace(*(np.float64(each).tobytes() for each in (value, wrong)))
+    body = bytes(ENVELOPE.open(saved)).replace(
+        *(np.float64(each).tobytes() for each in (value, wrong))
+    )
     with pytest.raises(amble.AmbleError, match="damaged"):
         mover.restore(ENVELOPE.seal(body))
     assert mover.snapshot() == saved
