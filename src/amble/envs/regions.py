@@ -41,7 +41,7 @@ class Regions:
         """(regions, K, 3). Those past a region's size are repeats."""
         self._real, self._people = np.arange(most) < self.sizes[:, None], people
         centres = np.array([each.mean(0) for each in regions])
-        self._outer = _far(self._real * np.sqrt(_squares(self.spots - centres[:, None])), 0.6)
+        self._outer = _far(np.sqrt(_squares(self.spots - centres[:, None])) * self._real, 0.6)
 
     def arrange(self, regions: Ints, draws: Floats) -> tuple[Floats, Floats, Floats]:
         """A start and a goal (W, 3) on opposite sides, and (W, P, 3) where people stand.
@@ -52,7 +52,7 @@ class Regions:
         real = self._real[regions]
         starts = (self._outer[regions] + draws[:, 0]).argmax(1)
         from_start = np.sqrt(_squares(spots - spots[each, starts, None]))
-        goals = (_far(real * from_start, 0.75) + draws[:, 1]).argmax(1)
+        goals = (_far(from_start * real, 0.75) + draws[:, 1]).argmax(1)
         order = np.where(real & (from_start > 0), draws[:, 2] + (from_start < _CLEAR_OF_ROBOT), 9)
         people = order.argsort(1, kind="stable")[:, : self._people]
         return spots[each, starts], spots[each, goals], spots[each[:, None], people]
@@ -65,7 +65,7 @@ class Regions:
         )
         furthest = _squares(spots - positions[:, :, None]).argmax(2).ravel()
         tried = spots.reshape(len(furthest), draws.shape[2], 3)
-        return tried[np.arange(len(tried)), furthest].reshape(positions.shape)
+        return np.reshape(tried[np.arange(len(tried)), furthest], positions.shape)
 
 
 def _squares(vectors: Floats) -> Floats:

@@ -120,7 +120,7 @@ class PeopleSensor(Sensor):
         )
         places, speeds = worlds.positions.reshape(-1, 3).T, worlds.velocities.reshape(-1, 3).T
         own = np.empty((len(x), 2, 2), np.float32)
-        for index, (east, north) in enumerate([(places[0] - x, places[2] - z), speeds[::2]]):
+        for index, east, north in ((0, places[0] - x, places[2] - z), (1, speeds[0], speeds[2])):
             own[:, index, 0] = east * cosine - north * sine
             own[:, index, 1] = north * cosine + east * sine
         return {"people": own.reshape(*shape, 4)}
