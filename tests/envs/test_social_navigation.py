@@ -178,6 +178,20 @@ def test_a_snapshot_or_a_pickle_replays_through_resets(make):
         env.restore(saved[:-1])
 
 
+@pytest.mark.parametrize(
+    ("name", "value"), [("goals", np.nan), ("headings", 1e99), ("regions", -1)]
+)
+def test_a_snapshot_with_an_impossible_number_changes_nothing(make, name, value):
+    env, other = make(2), make(2)
+    env.reset(seed=0)
+    other.reset(seed=5)
+    other.worlds.arrays()[name][1] = value
+    before = env.snapshot()
+    with pytest.raises(FormatError, match="damaged"):
+        env.restore(other.snapshot())
+    assert env.snapshot() == before
+
+
 def test_bad_actions_name_their_world_and_change_nothing(make):
     env = make(3)
     with pytest.raises(gymnasium.error.ResetNeeded):

@@ -4,6 +4,7 @@ A target takes a scratch folder, and gives its seeds and a function of an input.
 wrapped, and their checksums computed, after the damage is done.
 """
 
+import contextlib
 import struct
 
 import numpy as np
@@ -311,13 +312,20 @@ def mover_snapshot(_):
 
 @target
 def task_snapshot(_):
+    from gymnasium.error import ResetNeeded
+
     from amble.envs import SocialNavigation
     from amble.envs.task import ENVELOPE
 
     level = levels.indexed(levels.floor(0, 0, 12, 12))
     task = SocialNavigation(2, level=level, people=2, lidar=8)
     task.reset(seed=0)
-    return _restorer(ENVELOPE, task, lambda: task.step(np.ones(task.action_space.shape)))
+
+    def run():
+        with contextlib.suppress(ResetNeeded):  # A snapshot may be from before the first reset.
+            task.step(np.ones(task.action_space.shape))
+
+    return _restorer(ENVELOPE, task, run)
 
 
 @target

@@ -182,8 +182,11 @@ class Task(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
 
     def snapshot(self) -> bytes:
         """The whole state. It fits a task that was made with the same arguments."""
+        return ENVELOPE.seal(msgspec.msgpack.encode(self._saved()))
+
+    def _saved(self) -> _Saved:
         arrays = {name: array.tobytes() for name, array in self._arrays().items()}
-        return ENVELOPE.seal(msgspec.msgpack.encode(_Saved(self.worlds.crowd.snapshot(), arrays)))
+        return _Saved(self.worlds.crowd.snapshot(), arrays)
 
     def restore(self, saved: bytes) -> Observations:
         """Go back to a snapshot, and give what was observed then. A failure changes nothing."""
@@ -193,10 +196,20 @@ class Task(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
             raise FormatError(
                 "the snapshot comes from another task, or from other numbers of worlds or people"
             )
+        before = self._saved()
+        try:
+            self._take_up(record)
+            if not self.worlds.is_sound():
+                raise ENVELOPE.damaged("a place, a speed or a region is impossible")
+            return self.observe()
+        except BaseException:
+            self._take_up(before)
+            raise
+
+    def _take_up(self, record: _Saved) -> None:
         self.worlds.crowd.restore(record.crowd)
-        for name, array in arrays.items():
+        for name, array in self._arrays().items():
             array[...] = np.frombuffer(record.arrays[name], array.dtype).reshape(array.shape)
-        return self.observe()
 
 
 @strict(*GYMNASIUM)

@@ -28,6 +28,7 @@ PERSON_RADIUS = 0.25
 # People give a robot this much more room than its body takes, since agents may overlap a little.
 _MARGIN = 0.1
 _STOREY = 1.0  # metres in height, beyond which two bodies cannot touch
+_LARGEST = 1e12  # of any place, speed or angle
 _UNDER_WAY = (AgentStatus.PLANNING, AgentStatus.WALKING, AgentStatus.CROSSING)
 _RESTS = ~np.isin(np.arange(256), _UNDER_WAY)  # by status
 _ROBOT_STATE = ("positions", "headings", "velocities", "turn_rates", "blocked")
@@ -186,6 +187,12 @@ class Worlds:
         own = {"goals": self.goals, "regions": self._region_of, "streams": self._streams.states}
         own["people"] = self.positions
         return own | {name: getattr(self.robots, name) for name in _ROBOT_STATE}
+
+    def is_sound(self) -> bool:
+        """Whether it can step from what has been written to `arrays`."""
+        floats = (each for each in self.arrays().values() if each.dtype.kind == "f")
+        known = (self._region_of >= 0) & (self._region_of < len(self._regions.sizes))
+        return bool(known.all()) and all((np.abs(each) < _LARGEST).all() for each in floats)
 
 
 def _as_model(level: Level | str | PathLike[str] | None) -> Model:
