@@ -13,8 +13,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import amble
+from amble import _native
 from amble.controller import ControllerError, MatchWeights, Take
 from amble.geometry import quat_angle, quat_rotate
+from amble.runtime.core import core_of
 from amble.runtime.state.snapshot import ENVELOPE
 from amble.samples import mannequin
 from tests.paths import ROOT
@@ -304,6 +306,16 @@ def test_a_damaged_memory_is_refused_or_plays():
             assert "internal" not in str(error)
             refused += 1
     assert refused > 30
+
+
+def test_a_frozen_layer_that_starts_anew_does_not_trust_its_memory():
+    animator, frozen_and_unstarted = player(2), 4 | 8
+    state = core_of(animator).state
+    state["layers"]["current"]["flags"] = frozen_and_unstarted
+    state["parameters"][:, -_native.MATCH_CELLS * 2 :].view(np.int64)[:, 0] = 256  # the take
+    animator.restore(animator.snapshot())
+    animator.step(0.2)
+    assert np.isfinite(animator.evaluate().positions).all()
 
 
 def test_it_is_saved_with_the_controller():

@@ -57,8 +57,13 @@ impl Player<'_, '_> {
         let first_used = self.scratch.used.len();
         if self.state().current.has(flag::UNSTARTED) {
             let route = self.route(self.machine.program.layers[self.layer].entry, first_used);
-            let state = self.follow(route);
-            self.state().current = Slot::entering(state, self.state().current.time);
+            let (state, shown) = (self.follow(route), self.state().current);
+            let entered = Slot::entering(state, shown.time);
+            self.state().current = entered;
+            // The layer's cells are only sure to suit the state that it showed.
+            if state != shown.state || shown.has(flag::FROZEN) {
+                self.start_matching(0, entered);
+            }
         }
         let (mut remaining, mut cause) = (dt, Cause::StepBegins);
         self.scratch.taken.clear();
