@@ -19,7 +19,7 @@ from amble.formats import load
 from amble.navigation import AgentProfile, AgentStatus, Crowd, NavMesh, locomotion
 from amble.runtime import Animator
 from amble.samples import mannequin, square
-from amble.support.arrays import Floats, Ints, bounded, checked, number, whole_number
+from amble.support.arrays import Floats, Ints, bounded, checked, largest, number, whole_number
 from amble.support.attributes import strict
 
 Character: TypeAlias = Model | tuple[Model, Controller] | str | PathLike[str]
@@ -192,7 +192,7 @@ class Worlds:
         """Whether it can step from what has been written to `arrays`."""
         floats = (each for each in self.arrays().values() if each.dtype.kind == "f")
         known = (self._region_of >= 0) & (self._region_of < len(self._regions.sizes))
-        return bool(known.all()) and all((np.abs(each) < _LARGEST).all() for each in floats)
+        return bool(known.all()) and all(largest(each) < _LARGEST for each in floats)
 
 
 def _as_model(level: Level | str | PathLike[str] | None) -> Model:

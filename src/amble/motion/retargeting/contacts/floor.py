@@ -48,10 +48,8 @@ class OnFloor:
             own = lowest[patches]
             nearness = np.exp((own.min(0) - own) / (3 * SOFTNESS))
             error = own.min(0) - height[frames]
-            weight = TOUCHING * sure[frames] ** 3 * saturating(error, REACH)
-            weight *= (
-                priority := _PRIORITIES.get(region.removeprefix("left").removeprefix("right"), 1)
-            )
+            priority = _PRIORITIES.get(region.removeprefix("left").removeprefix("right"), 1)
+            weight = TOUCHING * sure[frames] ** 3 * saturating(error, REACH) * priority
             astray |= priority > 1 and bool((error * (sure[frames] > 0.9)).max() > _ASTRAY)
             weights[patches] += weight * nearness / nearness.sum(0)
             pulls[patches] += weight * nearness / nearness.sum(0) * error
@@ -63,7 +61,9 @@ class OnFloor:
         points = linkage.carry(links, bearing)
         up = np.broadcast_to((0.0, 1.0, 0.0), points.shape)
         errors, breached = pulls / (weights + 1e-12), bool(gaps.min() < -_BREACH)
-        return Rows(links, 0 * links - 1, points, up, errors, weights, False, breached, astray)
+        return Rows(
+            links, 0 * links - 1, points, up, errors, weights, breached=breached, astray=astray
+        )
 
     def misses(self, linkage: Linkage) -> dict[str, Floats]:
         """(T,) by region, how far it is from a floor that it surely should touch."""
