@@ -322,6 +322,7 @@ class Scan:
         frames: NDArray[np.float32],
         characters: NDArray[np.int64],
     ) -> None: ...
+    def write_ranges(self, distances: _Floats, ranges: NDArray[np.float32]) -> None: ...
 
 def cast_solids(
     solids: Sequence[Solid], matrices: _Floats, rays: Rays, radii: _Floats, ignored: Ints

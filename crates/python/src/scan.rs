@@ -37,23 +37,26 @@ struct Placements<'py> {
     alive: Array<'py, bool>,
 }
 
+type Output<'py, T> = PyReadwriteArrayDyn<'py, T>;
+
 /// `amble.runtime.collision.caster._Hits`
 #[derive(FromPyObject)]
 struct Hits<'py> {
-    distances: PyReadwriteArrayDyn<'py, f64>,
-    characters: PyReadwriteArrayDyn<'py, i32>,
-    parts: PyReadwriteArrayDyn<'py, i32>,
-    normals: PyReadwriteArrayDyn<'py, f32>,
+    distances: Output<'py, f64>,
+    details: Option<(Output<'py, i32>, Output<'py, i32>, Output<'py, f32>)>,
 }
 
 impl Hits<'_> {
     fn rows(&mut self) -> PyResult<rays::Hits<'_>> {
-        Ok(rays::Hits {
-            distances: self.distances.as_slice_mut()?,
-            characters: self.characters.as_slice_mut()?,
-            parts: self.parts.as_slice_mut()?,
-            normals: self.normals.as_slice_mut()?.as_chunks_mut().0,
-        })
+        let details = match &mut self.details {
+            Some((characters, parts, normals)) => Some(rays::Details {
+                characters: characters.as_slice_mut()?,
+                parts: parts.as_slice_mut()?,
+                normals: normals.as_slice_mut()?.as_chunks_mut().0,
+            }),
+            None => None,
+        };
+        Ok(rays::Hits { distances: self.distances.as_slice_mut()?, details })
     }
 }
 
@@ -173,6 +176,12 @@ impl Scan {
             Posed { character: characters[row] as i32, world, frames }
         };
         detached(py, || self.0.meet(hits, &hitboxes, posed))
+    }
+
+    /// Fills `ranges` with `distances`, each cut to its sensor's range.
+    fn write_ranges(&self, distances: Array<'_, f64>, mut ranges: Output<'_, f32>) -> PyResult<()> {
+        self.0.write_ranges(distances.as_slice()?, ranges.as_slice_mut()?);
+        Ok(())
     }
 }
 

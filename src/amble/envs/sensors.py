@@ -92,14 +92,14 @@ class LidarSensor(Sensor):
 
     def observe(self) -> Observations:
         robots = self._worlds.robots
-        scan = self._caster.cast(
+        ranges = self._caster.ranges(
             robots.positions + self._mount,
             self.directions,
             self._reach,
             environments=np.arange(self._worlds.count),
             rotations=robots.rotations,
         )
-        return {"lidar": np.minimum(scan.distances, self._reach, dtype=np.float32)}
+        return {"lidar": ranges}
 
 
 @strict()

@@ -1,15 +1,14 @@
 //! Consecutive rays of one sensor, and the first thing that each has met so far.
 
-use std::ops::Range;
-
 use fearless_simd::{f64x8, prelude::*};
-use glam::{DAffine3, DMat3, DVec3, Vec3};
+use glam::{DAffine3, DMat3, DVec3};
 
+use super::fan::{Fan, Packets};
 use super::hitboxes::{Hitboxes, Posed};
-use super::packet::{Cone, Packet, length, set_lanes};
+use super::packet::{Cone, length, set_lanes};
 use super::packet_tree::{PacketTree, narrowed};
-use super::{Ground, Hit, Ray, Sphere};
-use crate::simd::{LANES, splat};
+use super::{Ground, Ray, Solid, Sphere};
+use crate::simd::{LANES, each};
 
 #[derive(Clone, Copy)]
 pub struct Sensor {
@@ -22,30 +21,13 @@ pub struct Sensor {
     pub ignored: i64,
 }
 
-/// A beam's directions in its sensor's space. Sensors may share them.
-pub struct Fan {
-    pub packets: Vec<Packet>,
-    /// Of a plane through the sensor. A 2D lidar's rays lie in it, and miss most hitboxes by far.
-    normal: Vec3,
-    /// The most that a ray strays from that plane in a metre.
-    thickness: f32,
-}
-
-impl Fan {
-    /// `None` if one of the vectors has no direction.
-    pub fn new(vectors: &[DVec3]) -> Option<Self> {
-        let packets: Vec<_> = vectors.chunks(LANES).map(Packet::new).collect::<Option<_>>()?;
-        let unit = |ray: usize| packets[ray / LANES].direction(ray % LANES);
-        let normal = unit(0).cross(unit(vectors.len() / 3)).normalize_or(DVec3::Y);
-        let strays = (0..vectors.len()).map(|ray| unit(ray).dot(normal).abs());
-        let thickness = strays.fold(0.0, f64::max) as f32;
-        Some(Self { packets, normal: normal.as_vec3(), thickness })
-    }
-}
-
 /// A row for each of some rays, as `amble.runtime.Scan` describes them.
 pub struct Hits<'a> {
     pub distances: &'a mut [f64],
+    pub details: Option<Details<'a>>,
+}
+
+pub struct Details<'a> {
     pub characters: &'a mut [i32],
     pub parts: &'a mut [i32],
     pub normals: &'a mut [[f32; 3]],
@@ -57,21 +39,20 @@ impl Hits<'_> {
         fn front<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
             rest.split_off_mut(..count).expect("there is a row for each ray")
         }
-        Self {
-            distances: front(&mut self.distances, count),
-            characters: front(&mut self.characters, count),
-            parts: front(&mut self.parts, count),
-            normals: front(&mut self.normals, count),
-        }
+        let details = self.details.as_mut().map(|rest| Details {
+            characters: front(&mut rest.characters, count),
+            parts: front(&mut rest.parts, count),
+            normals: front(&mut rest.normals, count),
+        });
+        Self { distances: front(&mut self.distances, count), details }
     }
+}
 
+impl Details<'_> {
     #[inline(always)]
-    fn set(&mut self, ray: usize, character: i32, hit: Option<Hit>) {
-        (self.distances[ray], self.parts[ray], self.normals[ray]) = match hit {
-            Some(hit) => (hit.distance, hit.part as i32, hit.normal.as_vec3().into()),
-            None => (f64::INFINITY, -1, [0.0; 3]),
-        };
-        self.characters[ray] = character;
+    fn set(&mut self, ray: usize, character: i32, part: i32, normal: DVec3) {
+        (self.characters[ray], self.parts[ray]) = (character, part);
+        self.normals[ray] = normal.as_vec3().into();
     }
 }
 
@@ -85,48 +66,58 @@ impl Beam<'_> {
     /// Gives every ray its first answer.
     #[inline(always)]
     pub fn meet_ground<S: Simd>(&mut self, simd: S, ground: Option<&Ground>) {
-        let &Sensor { origin, ref rotation, range, .. } = self.sensor;
-        let mut pending = Vec::with_capacity(64);
-        for (index, packet) in self.fan.packets.iter().enumerate() {
-            let ways = packet.turned(simd, rotation);
-            let ray = |lane: usize| {
-                let direction = DVec3::new(ways[0][lane], ways[1][lane], ways[2][lane]);
-                Ray { origin, direction, length: range }
-            };
-            let Some(Ground::Mesh { triangles, tree, packet_tree }) = ground else {
-                for lane in set_lanes(packet.used) {
-                    let hit = ground.and_then(|ground| ground.cast(&ray(lane)));
-                    self.hits.set(index * LANES + lane, -1, hit);
-                }
-                continue;
-            };
+        if let Some(Ground::Mesh { triangles, tree, packet_tree }) = ground {
             let tree = packet_tree.get_or_init(|| PacketTree::new(tree));
-            let mut walk = tree.walk(simd, origin, ways, &mut pending);
-            let (mut distances, mut parts) = (f64x8::splat(simd, range), [u32::MAX; LANES]);
-            let mut lengths = narrowed(distances);
-            while let Some(part) = walk.next(simd, lengths) {
-                let (along, met) =
-                    meet_triangle(&triangles[part as usize], origin, ways, distances);
-                if met.any_true() {
-                    set_lanes(met.to_bitmask() as u32).for_each(|lane| parts[lane] = part);
-                    distances = met.select(along, distances);
-                    lengths = narrowed(distances);
-                }
+            return self.meet_mesh(simd, triangles, tree);
+        }
+        let &Sensor { origin, rotation, range, .. } = self.sensor;
+        for (ray, distance) in self.hits.distances.iter_mut().enumerate() {
+            let direction = rotation * self.fan.packets[ray / LANES].direction(ray % LANES);
+            let hit = ground.and_then(|it| it.cast(&Ray { origin, direction, length: range }));
+            *distance = hit.map_or(f64::INFINITY, |hit| hit.distance);
+            if let Some(details) = &mut self.hits.details {
+                let (part, normal) = hit.map_or((-1, DVec3::ZERO), |it| (it.part as i32, it.normal));
+                details.set(ray, -1, part, normal);
             }
-            let mut last = (u32::MAX, None);
-            for lane in set_lanes(packet.used) {
-                if parts[lane] != last.0 {
-                    let corners = triangles.get(parts[lane] as usize);
-                    let normal = corners.and_then(|&[a, b, c]| {
-                        let normal = (b - a).cross(c - a);
-                        let normal = Some(normal / length(normal)).filter(|it| it.is_finite())?;
-                        Some(if normal.dot(ray(lane).direction) > 0.0 { -normal } else { normal })
-                    });
-                    last = (parts[lane], normal);
+        }
+    }
+
+    #[inline(always)]
+    fn meet_mesh<S: Simd>(&mut self, simd: S, triangles: &[[DVec3; 3]], tree: &PacketTree) {
+        let &Sensor { origin, ref rotation, range, .. } = self.sensor;
+        let mut packets = Vec::with_capacity(self.fan.packets.len());
+        for packet in &self.fan.packets {
+            // Each ray's direction, distance and triangle.
+            let [distances, parts] = each!(index in [0 1] => f64x8::splat(simd, [range, -1.0][index]));
+            packets.push((packet.turned(simd, rotation), distances, parts));
+        }
+        let mut walk = tree.walk(simd, self.sensor, self.fan);
+        while let Some((part, crossing)) = walk.next(simd) {
+            for index in set_lanes(crossing) {
+                let (ways, distances, parts) = &mut packets[index];
+                let (along, met) =
+                    meet_triangle(&triangles[part as usize], origin, *ways, *distances);
+                *distances = met.select(along, *distances);
+                *parts = met.select(f64x8::splat(simd, part.into()), *parts);
+                walk.shorten(index, narrowed(*distances));
+            }
+        }
+        let mut last = (-1, DVec3::ZERO);
+        for (index, (ways, distances, parts)) in packets.into_iter().enumerate() {
+            let distances = parts.simd_lt(0.0).select(f64x8::splat(simd, f64::INFINITY), distances);
+            let own = &mut self.hits.distances[index * LANES..];
+            match own.first_chunk_mut() {
+                Some(whole) => *whole = distances.into(),
+                None => own.copy_from_slice(&distances.as_slice()[..own.len()]),
+            }
+            let Some(details) = &mut self.hits.details else { continue };
+            for lane in set_lanes(self.fan.packets[index].used) {
+                let part = parts[lane] as i32;
+                if part != last.0 {
+                    let way = DVec3::from(each!(axis in 3 => ways[axis][lane]));
+                    last = (part, triangles.get(part as usize).map_or(DVec3::ZERO, |it| facing(it, way)));
                 }
-                let (distance, part) = (distances[lane], parts[lane] as usize);
-                let hit = last.1.map(|normal| Hit { distance, normal, part });
-                self.hits.set(index * LANES + lane, -1, hit);
+                details.set(index * LANES + lane, -1, part, last.1);
             }
         }
     }
@@ -138,77 +129,76 @@ impl Beam<'_> {
         std::array::from_fn(|lane| distances[lane.min(distances.len() - 1)].min(range) as f32)
     }
 
-    /// The part of a run of packets from the first to the last that has a ray near a sphere.
+    /// Whether one of `packets` has a ray that comes near a sphere.
     #[inline(always)]
-    pub fn passing<S: Simd>(&self, simd: S, run: Range<usize>, bounds: &Sphere) -> Range<usize> {
+    pub fn passes<S: Simd>(&self, simd: S, packets: Packets, bounds: &Sphere) -> bool {
         let centre = self.sensor.rotation.transpose() * (bounds.centre - self.sensor.origin);
-        let (gap, mut found) = (length(centre) - bounds.radius, run.end..0);
+        let gap = length(centre) - bounds.radius;
         if gap > self.sensor.range {
-            return found;
+            return false;
         }
         let cone = Cone::new(centre.as_vec3(), bounds.radius as f32);
-        for index in run {
+        for index in set_lanes(packets) {
             let mut inside = set_lanes(self.fan.packets[index].within(simd, cone));
             if inside.any(|lane| self.hits.distances[index * LANES + lane] >= gap) {
-                found = found.start.min(index)..index + 1;
+                return true;
             }
         }
-        found
+        false
     }
 
-    /// Casts a run of packets at one character. It works in the sensor's space.
+    /// Casts the rays at one character. It works in the sensor's space.
     #[inline(always)]
-    pub fn meet<S: Simd>(
-        &mut self,
-        simd: S,
-        run: Range<usize>,
-        hitboxes: &Hitboxes,
-        posed: &Posed,
-    ) {
-        let (&Sensor { origin, rotation, range, .. }, fan) = (self.sensor, self.fan);
+    pub fn meet<S: Simd>(&mut self, simd: S, hitboxes: &Hitboxes, posed: &Posed) {
+        let &Sensor { origin, rotation, range, .. } = self.sensor;
+        let view = self.fan.view(&DMat3::IDENTITY, range);
         let to_sensor = DAffine3 {
             matrix3: rotation.transpose() * posed.world.matrix3,
             translation: rotation.transpose() * (posed.world.translation - origin),
         };
         for group in 0..hitboxes.group_count() {
             let sleeves = hitboxes.sleeves(simd, group, posed.frames, &to_sensor);
-            for lane in set_lanes(sleeves.near_plane(fan.normal, fan.thickness)) {
+            let sight = view.sight(simd, &sleeves, sleeves.used);
+            for lane in set_lanes(sight.lanes) {
                 let (sleeve, part, mut placed) = (sleeves.get(lane), group * LANES + lane, None);
-                for index in run.clone() {
-                    let packet = &fan.packets[index];
-                    let inside = packet.within(simd, sleeve.cone);
-                    if inside == 0 {
-                        continue;
-                    }
-                    let (aside, along) =
-                        (packet.dot(simd, sleeve.moment), packet.dot(simd, sleeve.axis));
-                    let across = splat(simd, sleeve.axis.length_squared() * 1.0001) - along * along;
-                    let misses = (aside * aside).simd_gt(across * sleeve.radius.powi(2));
-                    for lane in set_lanes(inside & !(misses.to_bitmask() as u32)) {
-                        let ray = index * LANES + lane;
-                        let known = (self.hits.distances[ray], self.hits.characters[ray]);
-                        let solid = placed
-                            .get_or_insert_with(|| hitboxes.placed(part, posed.frames, &to_sensor));
-                        let line = Ray {
-                            origin: DVec3::ZERO,
-                            direction: packet.direction(lane),
-                            length: range,
-                        };
-                        let Some((distance, normal)) =
-                            solid.as_ref().and_then(|it| it.cast(&line, 0.0))
-                        else {
-                            continue;
-                        };
-                        // Of two at one distance the lower wins, whatever order a tree gave them in.
-                        if distance <= range && (distance, posed.character) < known {
-                            let hit = Hit { distance, normal: rotation * normal, part };
-                            self.hits.set(ray, posed.character, Some(hit));
+                for index in set_lanes(view.toward(&sight, lane)) {
+                    let packet = &view.fan.packets[index];
+                    for ray in set_lanes(sleeve.crossed_by(simd, packet)) {
+                        if self.hits.distances[index * LANES + ray] >= sight.gaps[lane].into()
+                            && let Some(solid) = placed.get_or_insert_with(|| {
+                                hitboxes.placed(part, posed.frames, &to_sensor)
+                            })
+                        {
+                            self.meet_solid(index * LANES + ray, solid, posed.character, part);
                         }
                     }
                 }
             }
         }
     }
+
+    #[inline(always)]
+    fn meet_solid(&mut self, ray: usize, solid: &Solid, character: i32, part: usize) {
+        let direction = self.fan.packets[ray / LANES].direction(ray % LANES);
+        let line = Ray { origin: DVec3::ZERO, direction, length: self.sensor.range };
+        let Some(distance) = solid.enter(&line).filter(|&it| it <= line.length) else { return };
+        let known = &mut self.hits.distances[ray];
+        // Of two at one distance the lower wins, whatever order a tree gave them in.
+        if let Some(details) = &mut self.hits.details
+            && (distance, character) < (*known, details.characters[ray])
+            && let Some((_, normal)) = solid.cast(&line, 0.0)
+        {
+            details.set(ray, character, part as i32, self.sensor.rotation * normal);
+        }
+        *known = known.min(distance);
+    }
+}
+
+/// A triangle's unit normal, on the side from which a ray comes.
+#[inline(always)]
+fn facing(&[a, b, c]: &[DVec3; 3], way: DVec3) -> DVec3 {
+    let normal = (b - a).cross(c - a);
+    normal / length(normal).copysign(-normal.dot(way))
 }
 
 /// How far rays go to a triangle's plane, and which meet it within their lengths. This is Moller

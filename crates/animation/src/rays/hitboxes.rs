@@ -4,7 +4,8 @@ use fearless_simd::{f32x4, prelude::*};
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::Solid;
-use super::packet::{Cone, length};
+use super::fan::Bodies;
+use super::packet::{Cone, Packet, length};
 use crate::rig::Matrix;
 use crate::simd::{LANES, Lanes, Row, each, load, splat, transpose_halves};
 
@@ -33,19 +34,18 @@ pub struct Sleeves<S: Simd> {
     /// From the middle to an end.
     axis: [Lanes<S>; 3],
     radius: Lanes<S>,
-    /// To the middle, and from there to the farthest point.
-    distance: Lanes<S>,
+    /// From the middle to the farthest point.
     reach: Lanes<S>,
-    used: u32,
+    pub used: u32,
 }
 
 /// One of those.
 pub struct Sleeve {
-    pub cone: Cone,
-    pub axis: Vec3,
+    cone: Cone,
+    axis: Vec3,
     /// The middle crossed with the axis.
-    pub moment: Vec3,
-    pub radius: f32,
+    moment: Vec3,
+    radius: f32,
 }
 
 #[inline(always)]
@@ -120,22 +120,34 @@ impl Hitboxes {
             * (length(to_sensor.matrix3.x_axis) as f32 * (1.0 + WIDER))
             + (distance + half + splat(simd, length(to_sensor.translation) as f32)) * WIDER;
         let used = (1 << frames.len().min(LANES)) - 1;
-        Sleeves { middle, axis, radius, distance, reach: half + radius, used }
+        Sleeves { middle, axis, radius, reach: half + radius, used }
+    }
+}
+
+impl<S: Simd> Bodies<S> for Sleeves<S> {
+    #[inline(always)]
+    fn middle(&self) -> [Lanes<S>; 3] {
+        self.middle
+    }
+
+    #[inline(always)]
+    fn extent(&self, way: [Lanes<S>; 3]) -> Lanes<S> {
+        dot(self.axis, way).abs() + self.radius
+    }
+}
+
+impl Sleeve {
+    /// A bit for each ray that may touch it.
+    #[inline(always)]
+    pub fn crossed_by<S: Simd>(&self, simd: S, packet: &Packet) -> u32 {
+        let (aside, along) = (packet.dot(simd, self.moment), packet.dot(simd, self.axis));
+        let across = splat(simd, self.axis.length_squared() * 1.0001) - along * along;
+        let misses = (aside * aside).simd_gt(across * self.radius.powi(2));
+        packet.within(simd, self.cone) & !(misses.to_bitmask() as u32)
     }
 }
 
 impl<S: Simd> Sleeves<S> {
-    /// A bit for each that a ray may touch, if none strays from a plane by more than `thickness`.
-    #[inline(always)]
-    pub fn near_plane(&self, normal: Vec3, thickness: f32) -> u32 {
-        let [middle, axis] = each!(part in [0 1] => {
-            let [x, y, z] = [self.middle, self.axis][part];
-            (x * normal.x + y * normal.y + z * normal.z).abs()
-        });
-        let most = self.radius + (self.distance + self.reach) * thickness;
-        !((middle - axis).simd_gt(most).to_bitmask() as u32) & self.used
-    }
-
     #[inline(always)]
     pub fn get(&self, lane: usize) -> Sleeve {
         let middle = Vec3::from_array(each!(c in 3 => self.middle[c][lane]));

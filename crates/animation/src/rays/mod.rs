@@ -1,6 +1,7 @@
 //! Rays against the ground and against hitboxes, in world space.
 
 mod beam;
+mod fan;
 mod ground;
 mod group;
 mod hitboxes;
@@ -11,15 +12,15 @@ mod shapes;
 
 use glam::DVec3;
 
-pub use beam::{Hits, Sensor};
+pub use beam::{Details, Hits, Sensor};
 pub use ground::Ground;
 pub use group::Group;
 pub use hitboxes::{Hitboxes, Posed};
 pub use scan::{Scan, Targets};
 pub use shapes::{Compound, Solid, Sphere, nearest};
 
-/// Rays in one job for the thread pool.
-const JOB_RAYS: usize = 256;
+/// Rays in one job for the thread pool, and the most in a fan.
+const JOB_RAYS: usize = fan::Packets::BITS as usize * crate::simd::LANES;
 
 #[derive(Clone, Copy)]
 pub struct Ray {

@@ -1,13 +1,15 @@
-//! A tree of boxes that a packet of rays walks together.
+//! A tree of boxes that the rays of a beam walk together.
 //!
 //! Neighbouring rays of a sensor cross nearly the same boxes, and one test serves them all (Wald and
-//! others 2001, <https://doi.org/10.1111/1467-8659.00508>). A node has eight children. The range of
-//! the packet's directions rules out most of them at once, and each ray then tries the rest.
+//! others 2001, <https://doi.org/10.1111/1467-8659.00508>). A node has eight children. The beam's
+//! fan rules out most of them at once, and says which packets should try each of the rest.
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{f64x8, prelude::*, u32x8};
 use glam::{DVec3, Vec3};
 use parry3d_f64::partitioning::{Bvh, BvhNode, BvhNodeIndex, TraversalAction};
 
+use super::Sensor;
+use super::fan::{Bodies, Fan, Packets, View};
 use super::packet::{SLACK, set_lanes};
 use crate::simd::{LANES, Lanes, Row, each, load, splat};
 
@@ -16,8 +18,9 @@ const STEEPEST: f32 = 1e20;
 
 #[derive(Default)]
 struct Node {
-    /// The children's low sides and then their high ones, by axis.
-    sides: [[Row; 3]; 2],
+    /// The children's middles, and half their sizes, by axis.
+    middle: [Row; 3],
+    half: [Row; 3],
     /// For a leaf, its item. Otherwise its node.
     links: [u32; LANES],
     /// A bit for each child that there is, and for each that is a leaf.
@@ -64,8 +67,9 @@ impl PacketTree {
             }
             let mut node = Node::default();
             for (lane, (child, index)) in own.into_iter().enumerate() {
-                for (side, corner) in node.sides.iter_mut().zip([child.mins(), child.maxs()]) {
-                    (0..3).for_each(|axis| side[axis][lane] = (corner - centre)[axis] as f32);
+                for axis in 0..3 {
+                    node.middle[axis][lane] = (child.aabb().center() - centre)[axis] as f32;
+                    node.half[axis][lane] = child.aabb().half_extents()[axis] as f32;
                 }
                 node.links[lane] = child.leaf_data().unwrap_or(subtrees.len() as u32);
                 subtrees.extend((!child.is_leaf()).then_some(Some(index)));
@@ -77,27 +81,25 @@ impl PacketTree {
         Self { nodes, centre, extent: (root.maxs - centre).as_vec3() }
     }
 
-    /// Starts a walk of rays from `origin`. `pending` is memory for it.
+    /// Starts a walk of a sensor's rays, each as long as the sensor's range.
     #[inline(always)]
-    pub fn walk<'a, S: Simd>(
-        &'a self,
-        simd: S,
-        origin: DVec3,
-        directions: [f64x8<S>; 3],
-        pending: &'a mut Vec<u64>,
-    ) -> Walk<'a, S> {
-        let origin = (origin - self.centre).as_vec3();
-        let margin = SLACK * (origin.abs() + self.extent).max_element();
-        let directions = each!(axis in 3 => narrowed(directions[axis]));
-        let slopes = each!(axis in 3 => directions[axis].recip().min(STEEPEST).max(-STEEPEST));
-        let limits = [
-            each!(axis in 3 => Limit::new(directions[axis].reduce_max(), true)),
-            each!(axis in 3 => Limit::new(directions[axis].reduce_min(), false)),
-        ];
-        let origins = [(origin + margin).to_array(), (origin - margin).to_array()];
-        pending.clear();
-        let mut walk = Walk { nodes: &self.nodes, origins, slopes, limits, pending };
-        walk.open(simd, 0, f32::INFINITY);
+    pub fn walk<'a, S: Simd>(&'a self, simd: S, sensor: &Sensor, fan: &'a Fan) -> Walk<'a, S> {
+        let origin = (sensor.origin - self.centre).as_vec3();
+        let mut packets = Vec::with_capacity(fan.packets.len());
+        for packet in &fan.packets {
+            let ways = packet.turned(simd, &sensor.rotation);
+            let slopes = each!(c in 3 => narrowed(ways[c]).recip().min(STEEPEST).max(-STEEPEST));
+            packets.push(Rays { slopes, lengths: splat(simd, sensor.range as f32) });
+        }
+        let mut walk = Walk {
+            nodes: &self.nodes,
+            view: fan.view(&sensor.rotation, sensor.range),
+            origin,
+            margin: 4.0 * SLACK * (origin.abs() + self.extent).max_element(),
+            packets,
+            pending: Vec::with_capacity(64),
+        };
+        walk.open(simd, 0, fan.all());
         walk
     }
 }
@@ -108,78 +110,90 @@ pub fn narrowed<S: Simd>(values: f64x8<S>) -> Lanes<S> {
     low.narrow(high)
 }
 
-/// What one side of a box says of the distances at which any ray of a packet can be in it.
-#[derive(Clone, Copy)]
-struct Limit {
-    slope: f32,
-    /// Added to the distance of that side, for when the rays enter and for when they leave. One of
-    /// them is infinite, so that it says nothing.
-    biases: [f32; 2],
+/// A node's children, measured from the sensor.
+struct Boxes<S: Simd> {
+    middle: [Lanes<S>; 3],
+    half: [Lanes<S>; 3],
 }
 
-impl Limit {
-    /// `direction` is that of the ray that goes furthest to the side's inside.
+impl<S: Simd> Bodies<S> for Boxes<S> {
     #[inline(always)]
-    fn new(direction: f32, is_low: bool) -> Self {
-        let slope = (1.0 / direction).clamp(-STEEPEST, STEEPEST);
-        let enters = (slope > 0.0) == is_low;
-        Self { slope, biases: if enters { [0.0, f32::INFINITY] } else { [f32::NEG_INFINITY, 0.0] } }
+    fn middle(&self) -> [Lanes<S>; 3] {
+        self.middle
     }
+
+    #[inline(always)]
+    fn extent(&self, [x, y, z]: [Lanes<S>; 3]) -> Lanes<S> {
+        self.half[0] * x.abs() + self.half[1] * y.abs() + self.half[2] * z.abs()
+    }
+}
+
+struct Rays<S: Simd> {
+    slopes: [Lanes<S>; 3],
+    lengths: Lanes<S>,
 }
 
 pub struct Walk<'a, S: Simd> {
     nodes: &'a [Node],
-    /// As the low and the high sides of boxes see it, which makes them a little larger.
-    origins: [[f32; 3]; 2],
-    slopes: [Lanes<S>; 3],
-    limits: [[Limit; 3]; 2],
-    /// Children to try, each as its distance and then its node times eight plus its lane.
-    pending: &'a mut Vec<u64>,
+    view: View<'a>,
+    origin: Vec3,
+    /// Boxes are larger by this, to cover rounding.
+    margin: f32,
+    packets: Vec<Rays<S>>,
+    /// Children to try, each as its node times eight plus its lane, and who may meet it.
+    pending: Vec<(u32, Packets)>,
 }
 
 impl<S: Simd> Walk<'_, S> {
-    /// Lists the children of a node that a ray may meet within `length`, the nearest last.
+    /// Says how far the rays of a packet get.
     #[inline(always)]
-    fn open(&mut self, simd: S, index: u32, length: f32) {
+    pub fn shorten(&mut self, packet: usize, lengths: Lanes<S>) {
+        self.packets[packet].lengths = lengths;
+    }
+
+    /// Lists the children of a node that some of `packets` may meet, the nearest last.
+    #[inline(always)]
+    fn open(&mut self, simd: S, index: u32, packets: Packets) {
         let node = &self.nodes[index as usize];
-        let (mut enters, mut leaves) = (splat(simd, 0.0), splat(simd, length));
-        for side in 0..2 {
-            for axis in 0..3 {
-                let Limit { slope, biases } = self.limits[side][axis];
-                let at = (load(simd, &node.sides[side][axis]) - self.origins[side][axis]) * slope;
-                (enters, leaves) = (enters.max(at + biases[0]), leaves.min(at + biases[1]));
-            }
-        }
+        let middle = each!(axis in 3 => load(simd, &node.middle[axis]) - self.origin[axis]);
+        let half = each!(axis in 3 => load(simd, &node.half[axis]) + self.margin);
+        let sight = self.view.sight(simd, &Boxes { middle, half }, node.used.into());
+        // The bits of positive numbers sort as the numbers do, and the last three name the lane.
+        let keys: [u32; LANES] = each!(lane in 8 => sight.gaps[lane].to_bits() & !7 | lane as u32);
+        let (keys, seen) = (u32x8::load_array(simd, keys), sight.lanes);
         let first = self.pending.len();
-        for lane in set_lanes(enters.simd_le(leaves).to_bitmask() as u32 & u32::from(node.used)) {
-            let mut new =
-                u64::from(enters[lane].to_bits()) << 32 | u64::from(index) << 3 | lane as u64;
-            for kept in &mut self.pending[first..] {
-                (*kept, new) = (new.max(*kept), new.min(*kept));
-            }
-            self.pending.push(new);
+        self.pending.resize(first + seen.count_ones() as usize, (0, 0));
+        for lane in set_lanes(seen) {
+            let further = (keys.simd_gt(keys[lane]).to_bitmask() as u32 & seen).count_ones();
+            self.pending[first + further as usize] =
+                (index << 3 | lane as u32, packets & self.view.toward(&sight, lane));
         }
     }
 
-    /// Another item whose box a ray of these `lengths` may cross, roughly from the nearest on.
+    /// Another item whose box some packets cross, roughly from the nearest on.
     #[inline(always)]
-    pub fn next(&mut self, simd: S, lengths: Lanes<S>) -> Option<u32> {
-        let longest = lengths.reduce_max();
+    pub fn next(&mut self, simd: S) -> Option<(u32, Packets)> {
         loop {
-            let child = self.pending.pop()? as u32 as usize;
-            let (node, lane) = (&self.nodes[child / LANES], child % LANES);
-            let (mut enters, mut leaves) = (splat(simd, 0.0), lengths);
-            for axis in 0..3 {
-                let [a, b] = each!(side in [0 1] => {
-                    self.slopes[axis] * (node.sides[side][axis][lane] - self.origins[side][axis])
-                });
-                (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
-            }
-            if enters.simd_le(leaves).any_true() {
-                if node.leaves >> lane & 1 == 1 {
-                    return Some(node.links[lane]);
+            let (child, mut packets) = self.pending.pop()?;
+            let (node, lane) = (&self.nodes[child as usize / LANES], child as usize % LANES);
+            let middle = Vec3::from(each!(axis in 3 => node.middle[axis][lane])) - self.origin;
+            let half = Vec3::from(each!(axis in 3 => node.half[axis][lane])) + self.margin;
+            if middle.abs().cmpgt(half).bitmask() != 0 {
+                for index in set_lanes(packets) {
+                    let Rays { slopes, lengths } = self.packets[index];
+                    let (mut enters, mut leaves) = (splat(simd, 0.0), lengths);
+                    for axis in 0..3 {
+                        let a = slopes[axis] * (middle[axis] - half[axis]);
+                        let b = slopes[axis] * (middle[axis] + half[axis]);
+                        (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
+                    }
+                    packets ^= u32::from(!enters.simd_le(leaves).any_true()) << index;
                 }
-                self.open(simd, node.links[lane], longest);
+            }
+            match (packets, node.leaves >> lane & 1) {
+                (0, _) => {}
+                (_, 1) => return Some((node.links[lane], packets)),
+                _ => self.open(simd, node.links[lane], packets),
             }
         }
     }

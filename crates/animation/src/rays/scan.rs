@@ -12,7 +12,8 @@ use glam::DVec3;
 use parry3d_f64::bounding_volume::Aabb;
 use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
 
-use super::beam::{Beam, Fan, Hits, Sensor};
+use super::beam::{Beam, Hits, Sensor};
+use super::fan::Fan;
 use super::hitboxes::{Hitboxes, Posed};
 use super::packet_tree::PacketTree;
 use super::{Ground, JOB_RAYS, Sphere};
@@ -32,16 +33,13 @@ pub trait Targets: Sync {
     fn bounds(&self, row: usize) -> Option<Sphere>;
 }
 
-/// A run of a beam's packets, and the row of a character that one of their rays passes near.
-type Near = (Range<usize>, u32);
-
 pub struct Scan {
     sensors: Vec<Sensor>,
     rays_each: usize,
     /// One for each beam, or for each of the first sensor's if all have the same.
     fans: Vec<Fan>,
-    /// For each beam.
-    near: Vec<Vec<Near>>,
+    /// For each beam, the rows of the characters that it passes near.
+    near: Vec<Vec<u32>>,
 }
 
 /// The rows of the targets in order of environment, and trees over the groups that need them.
@@ -70,7 +68,7 @@ impl Scan {
     }
 
     /// Calls `work` with each beam, on the thread pool.
-    fn for_each(&mut self, mut hits: Hits, work: impl Fn(&mut Beam, &mut Vec<Near>) + Sync) {
+    fn for_each(&mut self, mut hits: Hits, work: impl Fn(&mut Beam, &mut Vec<u32>) + Sync) {
         let (rays, beams_each) = (self.rays_each, self.rays_each.div_ceil(JOB_RAYS));
         let beam = |(index, near)| {
             let hits = hits.split_off(JOB_RAYS.min(rays - index % beams_each * JOB_RAYS));
@@ -100,7 +98,7 @@ impl Scan {
             for group in groups.seen_from(beam.sensor.environment, targets) {
                 dispatch!(simd::level().1, simd => groups.find_near(simd, group.clone(), beam, targets, near));
             }
-            near.iter().for_each(|&(_, row)| found[row as usize].store(true, Relaxed));
+            near.iter().for_each(|&row| found[row as usize].store(true, Relaxed));
         });
         (0..found.len()).filter(|&row| found[row].load(Relaxed)).collect()
     }
@@ -143,10 +141,19 @@ impl Scan {
         posed: impl Fn(usize) -> Posed<'a> + Sync,
     ) {
         self.for_each(hits, |beam, near| {
-            for (run, row) in std::mem::take(near) {
+            for row in std::mem::take(near) {
                 let posed = &posed(row as usize);
-                dispatch!(simd::level().1, simd => beam.meet(simd, run, hitboxes, posed));
+                dispatch!(simd::level().1, simd => beam.meet(simd, hitboxes, posed));
             }
+        });
+    }
+
+    /// Writes how far each ray got, which for a miss is its sensor's range.
+    pub fn write_ranges(&self, distances: &[f64], ranges: &mut [f32]) {
+        let mut rows: Vec<_> = ranges.chunks_mut(self.rays_each.max(1)).collect();
+        amble_threads::for_each_mut(&mut rows, |sensor, row| {
+            let own = row.iter_mut().zip(&distances[sensor * self.rays_each..]);
+            own.for_each(|(range, distance)| *range = distance.min(self.sensors[sensor].range) as f32);
         });
     }
 }
@@ -169,34 +176,32 @@ impl Groups {
         group: Range<usize>,
         beam: &Beam,
         targets: &impl Targets,
-        near: &mut Vec<Near>,
+        near: &mut Vec<u32>,
     ) {
         macro_rules! test {
-            ($row:expr, $run:expr) => {
+            ($row:expr, $packets:expr) => {
                 if targets.character($row as usize) != beam.sensor.ignored
                     && let Some(bounds) = targets.bounds($row as usize)
-                    && let run = beam.passing(simd, $run, &bounds)
-                    && !run.is_empty()
+                    && beam.passes(simd, $packets, &bounds)
                 {
-                    near.push((run, $row));
+                    near.push($row);
                 }
             };
         }
-        let (packets, key) = (&beam.fan.packets, |group: &Range<usize>| (group.start, group.end));
+        let key = |group: &Range<usize>| (group.start, group.end);
         let Ok(index) = self.trees.binary_search_by_key(&key(&group), |each| key(&each.0)) else {
             for &row in &self.rows[group] {
-                test!(row, 0..packets.len());
+                test!(row, beam.fan.all());
             }
             return;
         };
-        let ((_, tree, rows), mut pending) = (&self.trees[index], Vec::new());
-        for (index, packet) in packets.iter().enumerate() {
-            let ways = packet.turned(simd, &beam.sensor.rotation);
-            let mut walk = tree.walk(simd, beam.sensor.origin, ways, &mut pending);
-            let lengths = load(simd, &beam.lengths(index));
-            while let Some(leaf) = walk.next(simd, lengths) {
-                test!(rows[leaf as usize], index..index + 1);
-            }
+        let (_, tree, rows) = &self.trees[index];
+        let mut walk = tree.walk(simd, beam.sensor, beam.fan);
+        for packet in 0..beam.fan.packets.len() {
+            walk.shorten(packet, load(simd, &beam.lengths(packet)));
+        }
+        while let Some((leaf, packets)) = walk.next(simd) {
+            test!(rows[leaf as usize], packets);
         }
     }
 }

@@ -15,6 +15,7 @@ pub struct Sphere {
 
 impl Sphere {
     /// Where the ray's line enters and leaves the sphere.
+    #[inline(always)]
     fn chord(&self, ray: &Ray) -> Option<(f64, f64)> {
         let middle = (self.centre - ray.origin).dot(ray.direction);
         let square = self.radius * self.radius - ray.at(middle).distance_squared(self.centre);
@@ -42,6 +43,7 @@ fn closest_on([a, b]: [DVec3; 2], point: DVec3) -> DVec3 {
 }
 
 /// Where a ray's line enters a capsule, which may be behind its origin.
+#[inline(always)]
 fn enter_capsule(ray: &Ray, [a, b]: [DVec3; 2], radius: f64) -> Option<f64> {
     let cap = |centre| Some(Sphere { centre, radius }.chord(ray)?.0);
     // Seen along its axis, the side is a circle. These are longer by the axis's length.
@@ -148,6 +150,18 @@ impl Solid {
             }
             Self::Box { centre, half, .. } => Sphere { centre, radius: half.length() },
         }
+    }
+
+    /// How far a ray gets. It saves `cast` the normal, where that is dear.
+    #[inline(always)]
+    pub(super) fn enter(&self, ray: &Ray) -> Option<f64> {
+        if let Self::Capsule { ends, radius } = *self
+            && let distance = enter_capsule(ray, ends, radius)?
+            && distance > 0.0
+        {
+            return Some(distance);
+        }
+        Some(self.cast(ray, 0.0)?.0)
     }
 
     /// How far a sphere of `swept` radius gets, and the normal there. From inside, that is 0 and

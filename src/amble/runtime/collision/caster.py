@@ -47,9 +47,8 @@ class _Sensors(NamedTuple):
 
 class _Hits(NamedTuple):
     distances: Floats
-    characters: Ints
-    parts: Ints
-    normals: Floats
+    details: tuple[Ints, Ints, Floats] | None
+    """Characters, parts and normals."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,12 +138,31 @@ class RayCaster:
         or one for each sensor. Only the characters that a ray passes near are posed.
         """
         sensors = _checked_sensors(origins, rotations, max_distance, environments, ignore)
-        ways = _checked_directions(directions, len(sensors.origins))
-        shape = len(sensors.origins), ways.shape[-2]
-        check_fits(math.prod(shape) * _RAY_BYTES, f"{math.prod(shape):,} rays")
+        ways, shape = _checked_directions(directions, len(sensors.origins))
+        distances, (characters, parts) = np.empty(shape), np.empty((2, *shape), np.int32)
+        details = characters, parts, np.empty((*shape, 3), np.float32)
+        self._scan(sensors, ways, _Hits(distances, details))
+        return Scan(distances, *details, sensors, ways)
+
+    def ranges(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: ArrayLike = math.inf,
+        *,
+        environments: ArrayLike | None = None,
+        rotations: ArrayLike = IDENTITY,
+        ignore: ArrayLike | None = None,
+    ) -> NDArray[np.float32]:
+        """(B, R) the distances of `cast` alone, which is quicker. A miss reads `max_distance`."""
+        sensors = _checked_sensors(origins, rotations, max_distance, environments, ignore)
+        ways, shape = _checked_directions(directions, len(sensors.origins))
+        distances, ranges = np.empty(shape), np.empty(shape, np.float32)
+        self._scan(sensors, ways, _Hits(distances, None)).write_ranges(distances, ranges)
+        return ranges
+
+    def _scan(self, sensors: _Sensors, ways: NDArray[np.float64], hits: _Hits) -> _native.Scan:
         ground = None if self.level is None else native_ground(self.level)
-        characters, parts = np.empty(shape, np.int32), np.empty(shape, np.int32)
-        hits = _Hits(np.empty(shape), characters, parts, np.empty((*shape, 3), np.float32))
         scan = _native.Scan(sensors, ways, ground, hits)
         crowd = None if isinstance(self.people, Animator) else self.people
         homes = None if crowd is None else crowd.environment
@@ -155,7 +173,7 @@ class RayCaster:
             else:
                 agents = crowd.rows(each.animator)
                 self._meet(scan, hits, each, agents, homes[agents])
-        return Scan(*hits, sensors, ways)
+        return scan
 
     def _meet(
         self, scan: _native.Scan, hits: _Hits, hitboxes: Hitboxes, agents: Ints, homes: Ints
@@ -232,8 +250,10 @@ def _checked_sensors(
     return _Sensors(starts, turns, ranges, homes, ignored)
 
 
-def _checked_directions(directions: ArrayLike, sensors: int) -> NDArray[np.float64]:
-    """A copy. The core checks the values, and names the sensor at fault."""
+def _checked_directions(
+    directions: ArrayLike, sensors: int
+) -> tuple[NDArray[np.float64], tuple[int, int]]:
+    """A copy, and (B, R). The core checks the values, and names the sensor at fault."""
     try:
         ways = np.array(directions, np.float64, order="C")
     except (TypeError, ValueError):
@@ -242,4 +262,6 @@ def _checked_directions(directions: ArrayLike, sensors: int) -> NDArray[np.float
         raise InvalidValueError(
             f"directions must have shape (R, 3) or ({sensors}, R, 3), not {ways.shape}"
         )
-    return ways
+    rays = sensors * ways.shape[-2]
+    check_fits(rays * _RAY_BYTES, f"{rays:,} rays")
+    return ways, (sensors, ways.shape[-2])
