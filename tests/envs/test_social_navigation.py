@@ -89,6 +89,23 @@ def test_spawns_are_apart_and_goals_are_far(make):
     assert len(np.unique(worlds.robots.positions, axis=0)) > 15
 
 
+def test_a_worlds_random_numbers_are_splitmix64s(make):
+    worlds = make(3, lidar=None).worlds
+    worlds.arrays()["streams"][:] = 1234567
+    words = np.array([6457827717110365317, 3203168211198807973, 9817491932198370423], np.uint64)
+    assert_equal(worlds.random(np.array([-1]), 3)[0], (words >> np.uint64(11)) / 2.0**53)
+    assert worlds.arrays()["streams"][:2].tolist() == [1234567] * 2
+
+
+def test_robots_locate_points_in_their_own_space(make):
+    robots = make(2, lidar=None).worlds.robots
+    robots.place([0, 1], np.array([(1, 0, 2), (0, 1, 0)]), np.array([math.pi / 2, 0]))
+    assert_allclose(robots.locate([[(4, 1, 1)]] * 2), [[(1, 1, 3)], [(4, 0, 1)]], atol=1e-12)
+    assert_allclose(robots.to_own(robots.to_world((1, 2, 3))), [(1, 2, 3)] * 2)
+    with pytest.raises(InvalidValueError, match=r"\(2, ..., 3\)"):
+        robots.locate(np.zeros((4, 3)))
+
+
 def test_walking_straight_in_an_empty_room_succeeds_and_earns_the_distance(make):
     env = make(people=0)
     observations, total, steps, ended = env.reset(seed=1)[0], 0, 0, False

@@ -7,16 +7,17 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from amble import _native
 from amble.assets import Material, Mesh, Model, Part, Skeleton
-from amble.errors import unknown_name
-from amble.navigation import NavMesh
-from amble.support.arrays import Floats, Ints, number
+from amble.errors import InvalidValueError, unknown_name
+from amble.navigation.mesh.navmesh import NavMesh, core_of
+from amble.support.arrays import Floats, Ints, checked, number
 from amble.support.attributes import strict
 
 Drive = Literal["holonomic", "differential", "crowd"]
 
-# Metres that it may stray from the mesh, which on a slope is not straight below it.
-_EDGE = 0.05
+STATE = ("positions", "headings", "velocities", "turn_rates", "blocked")
+"""The arrays of `Robots`."""
 
 
 @dataclass(frozen=True)
@@ -70,14 +71,24 @@ class Robots:
         rotations[:, 1], rotations[:, 3] = np.sin(self.headings / 2), np.cos(self.headings / 2)
         return rotations
 
-    def to_own(self, vectors: Floats) -> Floats:
+    def to_own(self, vectors: ArrayLike) -> Floats:
         """World-space `vectors` (B, ..., 3) as each robot sees them: (left, up, ahead)."""
-        return _turned(vectors, -self.headings)
+        return self._turned(vectors, -self.headings)
+
+    def locate(self, points: ArrayLike) -> Floats:
+        """The same for world-space `points` (B, ..., 3), measured from each robot."""
+        return self._turned(points, -self.headings, self.positions)
 
     def to_world(self, vectors: ArrayLike) -> Floats:
-        """The other way. One vector (3,) serves every robot."""
+        """The other way from `to_own`. One vector (3,) serves every robot."""
         given = np.asarray(vectors, np.float64)
-        return _turned(given if given.ndim > 1 else given + 0 * self.positions, self.headings)
+        return self._turned(given if given.ndim > 1 else given + 0 * self.positions, self.headings)
+
+    def _turned(self, vectors: ArrayLike, angles: Floats, origins: Floats | None = None) -> Floats:
+        given = np.asarray(vectors, np.float64, order="C")
+        if given.ndim < 2 or (len(given), given.shape[-1]) != self.positions.shape:
+            raise InvalidValueError(f"give ({len(angles)}, ..., 3) numbers, not {given.shape}")
+        return _native.turned(given, angles, origins).reshape(given.shape)
 
     def place(self, worlds: Ints, positions: Floats, headings: Floats) -> None:
         """Stand some at rest."""
@@ -86,40 +97,11 @@ class Robots:
 
     def drive(self, actions: Floats, dt: float) -> None:
         """Move for `dt` seconds. One that would leave the mesh stops where it is."""
-        robot, actions = self.robot, actions.clip(-1, 1)
-        wanted = np.zeros_like(self.positions)
-        wanted[:, 2] = actions[:, 0]
-        self.turn_rates, before = np.radians(robot.turn_rate) * actions[:, -1], self.headings
-        self.headings = (self.headings + self.turn_rates * dt + np.pi) % (2 * np.pi) - np.pi
-        if robot.drive == "holonomic":
-            wanted[:, 0] = actions[:, 1]
-        # Its momentum stays in the world as it turns. On fixed wheels, it turns along.
-        own = _turned(self.velocities, -(self.headings if robot.drive == "holonomic" else before))
-        change = robot.max_speed * _shortened(wanted, 1) - own
-        self.velocities = self.to_world(own + _shortened(change, robot.acceleration * dt))
-        ends = self.positions + self.velocities * dt
-        ends[:, 1] = np.where(np.isnan(floors := self._mesh.height(ends)), ends[:, 1], floors)
-        # A query takes a point that is a little off the mesh to be on its edge.
-        x, _, z = np.abs(self._mesh.nearest(ends) - ends).T
-        outside = np.maximum(x, z) > _EDGE
-        clear = self._mesh.can_walk(self.positions, ends) & ~outside
-        self.blocked = ~clear & ((self.velocities[:, 0] != 0) | (self.velocities[:, 2] != 0))
-        self.positions = np.where(self.blocked[:, None], self.positions, ends)
-        self.velocities[self.blocked] = 0
-
-
-def _turned(vectors: Floats, angles: Floats) -> Floats:
-    angles = angles.reshape(-1, *[1] * (vectors.ndim - 2))
-    cosine, sine = np.cos(angles).astype(vectors.dtype), np.sin(angles).astype(vectors.dtype)
-    turned, x, z = vectors.copy(), vectors[..., 0], vectors[..., 2]
-    turned[..., 0], turned[..., 2] = x * cosine + z * sine, z * cosine - x * sine
-    return turned
-
-
-def _shortened(vectors: Floats, longest: float) -> Floats:
-    """Level `vectors`, none longer than `longest`."""
-    x, _, z = vectors.T
-    return np.asarray(vectors * (longest / np.maximum(np.sqrt(x * x + z * z), longest))[:, None])
+        actions = checked(actions, "actions", (len(self.headings), self.robot.action_size))
+        # What a caller has kept from before stays as it was.
+        for name in STATE:
+            setattr(self, name, getattr(self, name).copy())
+        _native.drive_robots(self, core_of(self._mesh).native, actions, number(dt, "dt", minimum=0))
 
 
 @cache

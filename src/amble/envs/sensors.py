@@ -50,7 +50,7 @@ class GoalSensor(Sensor):
 
     def observe(self) -> Observations:
         robots = self._worlds.robots
-        goals = robots.to_own(self._worlds.goals - robots.positions)[:, ::2]
+        goals = robots.locate(self._worlds.goals)[:, ::2]
         velocities = np.column_stack([robots.to_own(robots.velocities)[:, ::2], robots.turn_rates])
         return {"goal": goals.astype(np.float32), "velocity": velocities.astype(np.float32)}
 
@@ -69,8 +69,8 @@ class WaypointSensor(Sensor):
     def observe(self) -> Observations:
         worlds, robots = self._worlds, self._worlds.robots
         points = worlds.mesh.paths(robots.positions, worlds.goals).points_at(self._lead)
-        offsets = np.where(np.isnan(points), worlds.goals, points) - robots.positions
-        return {"waypoint": robots.to_own(offsets)[:, ::2].astype(np.float32)}
+        points = np.where(np.isnan(points), worlds.goals, points)
+        return {"waypoint": robots.locate(points)[:, ::2].astype(np.float32)}
 
 
 @strict()
@@ -112,18 +112,13 @@ class PeopleSensor(Sensor):
 
     def observe(self) -> Observations:
         worlds, robots = self._worlds, self._worlds.robots
-        shape = worlds.positions.shape[:2]
-        # With a value for each person, NumPy's inner loops are long.
-        x, _, z = robots.positions.T
-        x, z, cosine, sine = np.repeat(
-            [x, z, np.cos(robots.headings), np.sin(robots.headings)], shape[1], 1
-        )
-        places, speeds = worlds.positions.reshape(-1, 3).T, worlds.velocities.reshape(-1, 3).T
-        own = np.empty((len(x), 2, 2), np.float32)
-        for index, east, north in ((0, places[0] - x, places[2] - z), (1, speeds[0], speeds[2])):
-            own[:, index, 0] = east * cosine - north * sine
-            own[:, index, 1] = north * cosine + east * sine
-        return {"people": own.reshape(*shape, 4)}
+        own = np.empty((worlds.count, *self.spaces["people"].shape), np.float32)
+        for first, vectors in (
+            (0, robots.locate(worlds.positions)),
+            (2, robots.to_own(worlds.velocities)),
+        ):
+            own[..., first], own[..., first + 1] = vectors[..., 0], vectors[..., 2]
+        return {"people": own}
 
 
 @strict()

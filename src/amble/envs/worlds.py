@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from amble import _native
 from amble.assets import Material, Mesh, Model, Part, Skeleton
 from amble.assets.triangles import Level, level_triangles
 from amble.controller import Controller
 from amble.envs.regions import Regions
-from amble.envs.robots import Drive, Robot, Robots, drum
-from amble.envs.streams import Streams
+from amble.envs.robots import STATE, Drive, Robot, Robots, drum
 from amble.errors import InvalidValueError
 from amble.formats import load
 from amble.navigation import AgentProfile, AgentStatus, Crowd, NavMesh, locomotion
@@ -31,7 +31,6 @@ _STOREY = 1.0  # metres in height, beyond which two bodies cannot touch
 _LARGEST = 1e12  # of any place, speed or angle
 _UNDER_WAY = (AgentStatus.PLANNING, AgentStatus.WALKING, AgentStatus.CROSSING)
 _RESTS = ~np.isin(np.arange(256), _UNDER_WAY)  # by status
-_ROBOT_STATE = ("positions", "headings", "velocities", "turn_rates", "blocked")
 
 
 @strict()
@@ -80,7 +79,7 @@ class Worlds:
         self.robots = Robots(robot, self.mesh, count)
         self.goals = np.zeros((count, 3))
         """(B, 3) each robot's."""
-        self._streams, self._region_of = Streams(count), np.zeros(count, np.intp)
+        self._streams, self._region_of = np.zeros(count, np.uint64), np.zeros(count, np.int64)
         self._person_rows = self.crowd.rows(self.people).reshape(count, people)
         self._robot_rows, every = self.crowd.rows(self.bodies), np.arange(count)
         self.crowd.configure(self._person_rows.ravel(), environment=np.repeat(every, people))
@@ -95,40 +94,38 @@ class Worlds:
 
     def seed(self, worlds: Ints, seeds: list[int]) -> None:
         """Start the random numbers of `worlds` again."""
-        self._streams.seed(worlds, seeds)
+        _native.seed_streams(self._streams, self._chosen(worlds), [seed % 2**64 for seed in seeds])
 
     def random(self, worlds: Ints, *shape: int) -> Floats:
         """(len(worlds), *shape) numbers from 0 up to 1, each from its own world's stream."""
-        return self._streams.uniform(worlds, *shape)
+        worlds = self._chosen(worlds)
+        return _native.draw_numbers(self._streams, worlds, math.prod(shape)).reshape(
+            len(worlds), *shape
+        )
+
+    def _chosen(self, worlds: Ints) -> Ints:
+        return np.arange(self.count)[worlds]
 
     def reset(self, worlds: Ints) -> None:
-        """Start an episode in each of `worlds`, which rise. The others are untouched."""
-        regions, crowd, people = self._regions, self.crowd, self._person_rows[worlds]
-        count, spots = people.shape[1], regions.spots.shape[1]
-        region, layout, heading, picks, pace = self._streams.several(
-            worlds, (), (3, spots), (), (count, 3), (count,)
-        )
-        own = self._region_of[worlds] = (region * len(regions.sizes)).astype(np.intp)
-        starts, self.goals[worlds], places = regions.arrange(own, layout)
-        headings = math.pi * (2 * heading - 1)
-        self.robots.place(worlds, starts, headings)
-        destinations = regions.destinations(own, places, picks)
-        low, high = self._speeds
-        rows = np.concatenate([people.ravel(), self._robot_rows[worlds]])
-        ahead = np.stack([np.sin(headings), 0 * headings, np.cos(headings)], 1)
-        crowd.reset(rows)
-        crowd.place(
-            np.concatenate([places.reshape(-1, 3), starts]),
-            rows,
-            facing=np.concatenate(
-                [np.add(destinations - places, (0, 0, 1e-9)).reshape(-1, 3), ahead]
-            ),
-        )
-        crowd.configure(people.ravel(), max_speed=(low + (high - low) * pace).ravel())
-        if self.robots.robot.drive == "crowd":
-            crowd.go_to(np.concatenate([destinations.reshape(-1, 3), self.goals[worlds]]), rows)
-        else:
-            crowd.go_to(destinations.reshape(-1, 3), people.ravel())
+        """Start an episode in each of `worlds`. The others are untouched."""
+        worlds, crowd = self._chosen(worlds), self.crowd
+        people, (low, high) = self._person_rows[worlds], self._speeds
+        draws = self.random(worlds, 2 + people.shape[1])
+        homes = self._region_of[worlds] = (draws[:, 0] * len(self._regions.sizes)).astype(np.int64)
+        headings = math.pi * (2 * draws[:, 1] - 1)
+        ends = _native.draw_starts(self._regions, self._streams, worlds, homes, people.shape[1])
+        # Each world's robot comes first, and then its people.
+        rows = np.column_stack([self._robot_rows[worlds], people])
+        starts, goals = ends.reshape(*rows.shape, 2, 3).transpose(2, 0, 1, 3)
+        self.goals[worlds] = goals[:, 0]
+        self.robots.place(worlds, starts[:, 0], headings)
+        facing = goals - starts + (0, 0, 1e-9)
+        facing[:, 0, 0], facing[:, 0, 1], facing[:, 0, 2] = np.sin(headings), 0, np.cos(headings)
+        crowd.reset(rows.ravel())
+        crowd.place(starts.reshape(-1, 3), rows.ravel(), facing=facing.reshape(-1, 3))
+        crowd.configure(people.ravel(), max_speed=(low + (high - low) * draws[:, 2:]).ravel())
+        # A robot that is not steered takes no orders.
+        crowd.go_to(goals.reshape(-1, 3), rows.ravel())
         self._read_people()
 
     def step(self, actions: Floats) -> None:
@@ -145,16 +142,12 @@ class Worlds:
             robots.positions = crowd.positions[self._robot_rows]
             robots.velocities = crowd.velocities[self._robot_rows]
         self._read_people()
-        homes, people = _RESTS.take(crowd.status.take(self._person_rows)).nonzero()
-        if len(homes):
-            worlds = homes[np.diff(homes, prepend=-1) > 0]
-            draws = self.random(worlds, self.positions.shape[1], 3)
-            onward = self._regions.destinations(
-                self._region_of[homes],
-                self.positions[homes, people, None],
-                draws[worlds.searchsorted(homes), people, None],
+        resting = np.flatnonzero(_RESTS.take(crowd.status.take(self._person_rows)))
+        if len(resting):
+            onward = _native.draw_destinations(
+                self._regions, self._streams, self._region_of, self.positions, resting
             )
-            crowd.go_to(onward[:, 0], self._person_rows[homes, people])
+            crowd.go_to(onward, self._person_rows.take(resting))
 
     def _read_people(self) -> None:
         self.positions: Floats = np.array(self.people.positions).reshape(
@@ -177,16 +170,16 @@ class Worlds:
     def goal_distances(self, worlds: Ints | slice = slice(None)) -> Floats:
         """Metres from the robots of `worlds` to their goals, by the shortest route."""
         starts, goals = self.robots.positions[worlds], self.goals[worlds]
-        lengths = self.mesh.paths(starts, goals).lengths
+        lengths = self.mesh.distances(starts, goals)
         if (lost := np.isinf(lengths)).any():
             lengths[lost] = np.linalg.norm(goals[lost] - starts[lost], axis=1)
         return lengths
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """All its state but the crowd's, by name. Writing to these changes it."""
-        own = {"goals": self.goals, "regions": self._region_of, "streams": self._streams.states}
+        own = {"goals": self.goals, "regions": self._region_of, "streams": self._streams}
         own["people"] = self.positions
-        return own | {name: getattr(self.robots, name) for name in _ROBOT_STATE}
+        return own | {name: getattr(self.robots, name) for name in STATE}
 
     def is_sound(self) -> bool:
         """Whether it can step from what has been written to `arrays`."""

@@ -57,6 +57,8 @@ def test_seams_do_not_show_in_routes(angle):
     assert mesh.area == pytest.approx(69.4 * 44.4, rel=1e-3)
     straight = np.linalg.norm(points - points[::-1], axis=1)
     np.testing.assert_allclose(mesh.paths(points, points[::-1]).lengths, straight, atol=1e-3)
+    np.testing.assert_allclose(mesh.distances(points, points[::-1]), straight, atol=1e-3)
+    assert mesh.distances(points[0], (1e4, 0, 0)).tolist() == [np.inf]
 
 
 def test_a_ring_is_whole_wherever_its_corners_fall_on_seams():

@@ -102,6 +102,41 @@ def test_each_sensor_meets_the_level_and_its_own_people(name, worlds, each, anim
             assert_array_equal(scan.characters[i], agents)
 
 
+FANS = {
+    "ring": lambda rng: amble.lidar_pattern(300),
+    "backwards arc": lambda rng: amble.lidar_pattern(90, 100)[::-1],
+    "cones": lambda rng: amble.lidar_pattern(70, elevations=(-90, -40, 5, 89.9, 90)),
+    "grid": lambda rng: np.stack(np.mgrid[-4:5, -4:5, 5:6], -1).reshape(-1, 3),
+    "scattered": lambda rng: rng.normal(size=(200, 3)),
+    "one way": lambda rng: [rng.normal(size=3)] * 9,
+    "two ways": lambda rng: rng.normal(size=3) * [[1], [-1]],
+    "a hair apart": lambda rng: rng.normal(size=3) + 1e-9 * rng.normal(size=(20, 3)),
+}
+
+
+@pytest.mark.parametrize("fan", FANS)
+@pytest.mark.parametrize("offset", [0, 5000])
+def test_any_fan_of_rays_meets_what_single_rays_do(fan, offset):
+    rng = np.random.default_rng(len(fan))
+    sizes = rng.choice([0.05, 0.5, 3], (400, 1, 1))
+    corners = offset + rng.uniform(-9, 9, (400, 1, 3)) + sizes * rng.normal(size=(400, 3, 3))
+    level = amble.TriangleMesh((corners.reshape(-1, 3), np.arange(1200).reshape(-1, 3)))
+    animator = amble.Animator(mannequin(), "Walk", 70)
+    animator.positions = offset + rng.uniform(-4, 4, (70, 3))
+    animator.rotations = normalize(rng.normal(size=(70, 4)))
+    hitboxes = amble.Hitboxes(animator)
+    caster, poses = amble.RayCaster(animator, level, hitboxes=hitboxes), animator.evaluate()
+    origins, turns = offset + rng.uniform(-5, 5, (12, 3)), normalize(rng.normal(size=(12, 4)))
+    turns[0], rays, reach = (0, 0, 0, 1), FANS[fan](rng), rng.choice([3, 1e6], 12)
+    scan = caster.cast(origins, rays, reach, rotations=turns)
+    for i, ways in enumerate(quat_rotate(turns[:, None], rays)):
+        walls = level.cast(origins[i], ways, reach[i]).distances
+        limbs = hitboxes.cast(origins[i], ways, reach[i], poses=poses).distances
+        assert_allclose(scan.distances[i], np.minimum(walls, limbs), atol=1e-6)
+    expected = np.minimum(scan.distances, reach[:, None]).astype(np.float32)
+    assert_array_equal(caster.ranges(origins, rays, reach, rotations=turns), expected)
+
+
 def test_modifiers_move_what_is_hit_and_only_those_near_a_ray_are_posed():
     animator = amble.Animator(mannequin(), "Idle", 200)
     animator.positions[:, 0] = 10 * np.arange(200)
@@ -148,3 +183,7 @@ def test_no_sensors_and_no_rays():
     caster = amble.RayCaster(amble.Animator(mannequin()), amble.Plane())
     assert caster.cast(np.empty((0, 3)), [(0, 0, 1)]).distances.shape == (0, 1)
     assert caster.cast([(0, 1, 0)], np.empty((0, 3))).points.shape == (1, 0, 3)
+    assert caster.ranges([(0, 1, 0)], np.empty((0, 3))).shape == (1, 0)
+    assert caster.ranges([(0, 9, 0)], [(0, 1, 0), (0, -1, 1)]).tolist() == [
+        [np.inf, np.float32(9 * 2**0.5)]
+    ]

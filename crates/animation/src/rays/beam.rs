@@ -76,7 +76,8 @@ impl Beam<'_> {
             let hit = ground.and_then(|it| it.cast(&Ray { origin, direction, length: range }));
             *distance = hit.map_or(f64::INFINITY, |hit| hit.distance);
             if let Some(details) = &mut self.hits.details {
-                let (part, normal) = hit.map_or((-1, DVec3::ZERO), |it| (it.part as i32, it.normal));
+                let (part, normal) =
+                    hit.map_or((-1, DVec3::ZERO), |it| (it.part as i32, it.normal));
                 details.set(ray, -1, part, normal);
             }
         }
@@ -88,7 +89,8 @@ impl Beam<'_> {
         let mut packets = Vec::with_capacity(self.fan.packets.len());
         for packet in &self.fan.packets {
             // Each ray's direction, distance and triangle.
-            let [distances, parts] = each!(index in [0 1] => f64x8::splat(simd, [range, -1.0][index]));
+            let [distances, parts] =
+                each!(index in [0 1] => f64x8::splat(simd, [range, -1.0][index]));
             packets.push((packet.turned(simd, rotation), distances, parts));
         }
         let mut walk = tree.walk(simd, self.sensor, self.fan);
@@ -115,7 +117,10 @@ impl Beam<'_> {
                 let part = parts[lane] as i32;
                 if part != last.0 {
                     let way = DVec3::from(each!(axis in 3 => ways[axis][lane]));
-                    last = (part, triangles.get(part as usize).map_or(DVec3::ZERO, |it| facing(it, way)));
+                    last = (
+                        part,
+                        triangles.get(part as usize).map_or(DVec3::ZERO, |it| facing(it, way)),
+                    );
                 }
                 details.set(index * LANES + lane, -1, part, last.1);
             }

@@ -133,7 +133,8 @@ impl View<'_> {
         let (aside, count) = (near.simd_gt(0.0), self.fan.sectors.len() as f32);
         let start = bearing(x * near + y * width, y * near - x * width) * count;
         let end = bearing(x * near - y * width, y * near + x * width) * count;
-        let sectors = [aside.select(start, splat(simd, 0.0)), aside.select(end, splat(simd, count))];
+        let sectors =
+            [aside.select(start, splat(simd, 0.0)), aside.select(end, splat(simd, count))];
         Sight { lanes, gaps: near.into(), sectors: each!(end in [0 1] => sectors[end].into()) }
     }
 
@@ -141,8 +142,7 @@ impl View<'_> {
     #[inline(always)]
     pub fn toward(&self, sight: &Sight, lane: usize) -> Packets {
         let sectors = &self.fan.sectors;
-        let [start, end] =
-            each!(end in [0 1] => (sight.sectors[end][lane] as u16 as usize).min(sectors.len() - 1));
+        let [start, end] = each!(end in [0 1] => (sight.sectors[end][lane] as u16 as usize).min(sectors.len() - 1));
         let (after, before) = (sectors[start][0], sectors[end][1]);
         if start <= end { after & before } else { after | before }
     }

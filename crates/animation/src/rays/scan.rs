@@ -153,7 +153,9 @@ impl Scan {
         let mut rows: Vec<_> = ranges.chunks_mut(self.rays_each.max(1)).collect();
         amble_threads::for_each_mut(&mut rows, |sensor, row| {
             let own = row.iter_mut().zip(&distances[sensor * self.rays_each..]);
-            own.for_each(|(range, distance)| *range = distance.min(self.sensors[sensor].range) as f32);
+            own.for_each(|(range, distance)| {
+                *range = distance.min(self.sensors[sensor].range) as f32
+            });
         });
     }
 }

@@ -8,6 +8,7 @@ use glam::DVec2;
 use super::agent::State;
 use super::neighbours::{MOST_NEIGHBOURS, Neighbour};
 use super::steering::Steering;
+use crate::plane::greater;
 
 /// How many seconds ahead an agent looks. In a jam, looking that far would keep it standing.
 const FORESIGHT: f64 = 1.4;
@@ -34,10 +35,11 @@ impl Steering<'_> {
         }
         // Projected Gauss-Seidel, with the nearest neighbour last.
         let mut velocity = wish;
-        for _ in 0..SWEEPS {
+        let is_free = planes[..count].iter().all(|(normal, speed, _)| wish.dot(*normal) < *speed);
+        for _ in 0..if is_free { 0 } else { SWEEPS } {
             for (normal, speed, push) in planes[..count].iter_mut().rev() {
                 let excess = velocity.dot(*normal) - *speed - GIVE * *push;
-                let more = (excess * (1.0 / (1.0 + GIVE))).max(-*push);
+                let more = greater(excess * (1.0 / (1.0 + GIVE)), -*push);
                 *push += more;
                 velocity -= *normal * more;
             }
@@ -47,6 +49,7 @@ impl Steering<'_> {
 }
 
 /// A unit vector, and the most speed along it. `None` if the neighbour is too far to matter.
+#[inline]
 fn limit(state: &State, near: &Neighbour, idle: bool) -> Option<(DVec2, f64)> {
     let other = near.body;
     let jam = state.jammed > 0.0 || other.jammed;

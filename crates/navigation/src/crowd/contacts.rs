@@ -8,7 +8,7 @@ use glam::{DVec2, Vec2Swizzles};
 use super::World;
 use super::agent::{Agent, State};
 use super::avoidance::AT_EASE;
-use super::neighbours::Neighbour;
+use super::neighbours::{Neighbour, Neighbours};
 use super::right_of_way::lot;
 use super::steering::Steering;
 use super::survey::Survey;
@@ -171,7 +171,7 @@ impl Agent {
         world: &World,
         survey: &'a Survey,
         row: usize,
-        near: &mut Vec<Neighbour<'a>>,
+        near: &mut Neighbours<'a>,
     ) -> bool {
         let state = &self.state;
         if !survey.body(row).mobile {

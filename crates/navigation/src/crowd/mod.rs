@@ -43,6 +43,7 @@ use self::agent::status::*;
 pub use self::agent::{Agent, State};
 pub use self::crossing::Timing;
 pub use self::level::{Level, Obstacles, World};
+use self::neighbours::Neighbours;
 pub use self::orders::Order;
 use self::steering::Steering;
 use self::survey::Survey;
@@ -231,7 +232,7 @@ impl Crowd {
         for _ in 0..MOST_PUSHES {
             survey.take(level, &mut agents, None);
             let pushed = in_batches(&mut agents, |first, agents| {
-                let mut near = Vec::new();
+                let mut near = Neighbours::default();
                 let push = |(row, agent): (usize, &mut &mut Agent)| {
                     agent.push_clear(&level.world(agent.state.environment), &survey, row, &mut near)
                 };

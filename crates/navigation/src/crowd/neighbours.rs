@@ -1,5 +1,7 @@
 //! Finds the agents near each agent, on its own storey and in its own environment.
 
+use std::ops::Deref;
+
 use glam::{DVec2, Vec2};
 
 use super::agent::State;
@@ -33,6 +35,21 @@ pub struct Occupant {
     pub point: Vec2,
     pub y: f32,
     pub radius: f32,
+}
+
+/// What a search found, and where it looked last. The next agent's often looks there too.
+#[derive(Default)]
+pub struct Neighbours<'a> {
+    found: Vec<Neighbour<'a>>,
+    last: Option<(u64, &'a [Entry<Occupant>])>,
+}
+
+impl<'a> Deref for Neighbours<'a> {
+    type Target = [Neighbour<'a>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.found
+    }
 }
 
 /// A grid in plan view, which depends on the mesh alone.
@@ -93,7 +110,7 @@ impl Survey {
         row: usize,
         state: &State,
         range: f64,
-        found: &mut Vec<Neighbour<'a>>,
+        Neighbours { found, last: looked }: &mut Neighbours<'a>,
     ) {
         let (cells, point, ahead) = (&self.cells, state.point.as_vec2(), state.intent.as_vec2());
         let (y, radius, storey) = (state.y as f32, state.radius as f32, cells.storey as f32);
@@ -121,8 +138,10 @@ impl Survey {
             }
             for line in sides.into_iter().filter(|line| lines.contains(line)) {
                 let key = |x| u64::from(state.environment) << 32 | line << 16 | cells.index(x);
-                let (mut rest, last) =
-                    (self.occupants_from(key(state.point.x - reach)), key(state.point.x + reach));
+                let (first, last) = (key(state.point.x - reach), key(state.point.x + reach));
+                let known = looked.filter(|&(key, _)| key == first);
+                let (_, mut rest) =
+                    *looked.insert(known.unwrap_or_else(|| (first, self.occupants_from(first))));
                 while let Some(entry) = rest.first().filter(|entry| entry.key <= last) {
                     if rest.get(MOST_IN_A_CELL).is_some_and(|later| later.key == entry.key) {
                         let cell;

@@ -57,7 +57,11 @@ impl Agent {
             let forward = (DQuat::from_array(rotation).normalize() * DVec3::Z).xz();
             (state.facing, state.shown_rotation) = (forward.normalize_or(state.facing), rotation);
         }
-        if std::mem::replace(&mut state.shown, position) != position && state.status != UNSTEERED {
+        if state.shown == position {
+            return;
+        }
+        state.shown = position;
+        if state.status != UNSTEERED {
             self.stand_at(world.mesh, position - world.origin);
         }
     }

@@ -5,7 +5,7 @@ use glam::DVec2;
 use super::agent::{Agent, State, status::*};
 use super::arriving::ON_THE_SPOT;
 use super::contacts::Limit;
-use super::neighbours::Neighbour;
+use super::neighbours::{Neighbour, Neighbours};
 use super::right_of_way::lot;
 use super::survey::Survey;
 use super::{Limits, Walking, World, lanes};
@@ -79,7 +79,7 @@ pub struct Steering<'a> {
     pub survey: &'a Survey,
     pub dt: f64,
     /// Those of the agent in hand.
-    pub neighbours: Vec<Neighbour<'a>>,
+    pub neighbours: Neighbours<'a>,
     pub contacts: Vec<Limit>,
 }
 
@@ -91,7 +91,7 @@ impl<'a> Steering<'a> {
         survey: &'a Survey,
         dt: f64,
     ) -> Self {
-        let (neighbours, contacts) = (Vec::with_capacity(8), Vec::with_capacity(16));
+        let (neighbours, contacts) = (Neighbours::default(), Vec::with_capacity(16));
         Self { world, limits, walking, survey, dt, neighbours, contacts }
     }
 
@@ -226,7 +226,7 @@ impl<'a> Steering<'a> {
     /// The velocity that takes an agent past those around it, or keeps it behind them.
     fn thread_through(&self, state: &State, decision: &mut Decision) -> DVec2 {
         let (way, pace, dt) = (decision.intent, decision.pace, self.dt);
-        for near in &self.neighbours {
+        for near in self.neighbours.iter() {
             let other = near.body;
             let close = near.gap < near.reach && near.offset.dot(way) > 0.0;
             let leading = state.yields_to(other) && other.intent.dot(way) > 0.5 && other.wary > 0.5;

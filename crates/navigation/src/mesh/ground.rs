@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, UVec2, Vec3, Vec3Swizzles};
 
 use crate::mesh::box_grid::BoxGrid;
 use crate::mesh::{Location, Mesh, Terrain};
@@ -12,8 +12,25 @@ pub struct Ground {
     triangles: Vec<[Vec3; 3]>,
     /// Built on first use: a detailed level has many triangles, and loading should be quick.
     grid: OnceLock<BoxGrid>,
-    /// For each patch, the floor's height if that is the same all over it.
-    levels: Vec<OnceLock<Option<f64>>>,
+    /// For each patch.
+    levels: Vec<OnceLock<Level>>,
+}
+
+/// Where the floor under a patch is at one height. The patch's box is cut into eight by eight.
+#[derive(Clone)]
+struct Level {
+    height: f64,
+    low: DVec2,
+    cells_per_metre: DVec2,
+    /// A bit for each cell that may have floor at some other height.
+    uneven: u64,
+}
+
+impl Level {
+    #[inline]
+    fn cell(&self, point: DVec2) -> UVec2 {
+        ((point - self.low) * self.cells_per_metre).as_uvec2().min(UVec2::splat(7))
+    }
 }
 
 impl Ground {
@@ -51,30 +68,47 @@ impl Mesh {
         Some(self.ground_height(point.xz(), self.position(self.locate(point)?).y))
     }
 
-    pub(crate) fn floor_under(&self, location: Location) -> f64 {
+    pub fn floor_under(&self, location: Location) -> f64 {
         let patch = self.polygon(location.polygon).patch;
-        self.terrain.ground.levels[patch as usize]
-            .get_or_init(|| self.level(patch))
-            .unwrap_or_else(|| self.ground_height(location.point, self.position(location).y))
+        let level = self.terrain.ground.levels[patch as usize].get_or_init(|| self.level(patch));
+        let cell = level.cell(location.point);
+        match level.uneven >> (8 * cell.y + cell.x) & 1 {
+            0 => level.height,
+            _ => self.ground_height(location.point, self.position(location).y),
+        }
     }
 
-    /// The floor's height under a patch, if every triangle near it lies at that one.
-    fn level(&self, patch: u32) -> Option<f64> {
+    fn level(&self, patch: u32) -> Level {
         let Terrain { surface, ground, .. } = &*self.terrain;
         let triangles = surface.triangles(patch);
         let [low, high] = box_around(triangles.iter().flatten().copied().map(plan));
         let centre = triangles[0].map(plan).iter().sum::<DVec2>() / 3.0;
         let floor = self.ground_height(centre, surface.height(patch, centre));
         let margin = self.tolerances.height.max(2.0 * self.tolerances.climb);
-        let apart = |triangle: &[Vec3; 3]| {
+        let heights = || triangles.iter().flatten().map(|corner| f64::from(corner.y));
+        let storey =
+            [heights().fold(floor, f64::min) - margin, heights().fold(floor, f64::max) + margin];
+        let mut level =
+            Level { height: floor, low, cells_per_metre: 8.0 / (high - low), uneven: 0 };
+        let mut floored = 0;
+        for triangle in ground.within([low, high]) {
             let [least, most] = box_around(triangle.map(plan));
-            let rises = triangle.map(|corner| f64::from(corner.y) - floor);
-            (least.cmpgt(high) | most.cmplt(low)).any()
-                || [1.0, -1.0].iter().any(|up| rises.iter().all(|rise| up * rise > margin))
-                || rises == [0.0; 3]
-        };
-        let mut near = ground.grid().near(low.midpoint(high), (high - low).max_element() / 2.0);
-        near.all(|triangle| apart(&ground.triangles[triangle as usize])).then_some(floor)
+            let heights = triangle.map(|corner| f64::from(corner.y));
+            if (least.cmpgt(high) | most.cmplt(low)).any()
+                || heights.iter().all(|&height| height < storey[0])
+                || heights.iter().all(|&height| height > storey[1])
+            {
+                continue;
+            }
+            let (first, last) = (level.cell(least), level.cell(most));
+            let columns = (2 << last.x) - (1 << first.x);
+            let cells = if heights == [floor; 3] { &mut floored } else { &mut level.uneven };
+            (first.y..=last.y).for_each(|row| *cells |= columns << (8 * row));
+        }
+        if level.uneven != 0 {
+            level.uneven |= !floored;
+        }
+        level
     }
 
     /// The floor at `point`, given the height of the baked surface there or nearby.

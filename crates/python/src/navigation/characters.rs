@@ -1,7 +1,9 @@
 //! Copies between agents and the state columns of an animator's characters, on every thread.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
+use amble_animation::machine::state::{LayerState, Slot, flag};
 use amble_navigation::crowd::{Agent, Level, State, Travel};
 use amble_navigation::{DVec2, DVec3};
 use amble_threads::for_each_mut;
@@ -12,9 +14,11 @@ use pyo3::prelude::*;
 use super::rows;
 use crate::errors::invalid;
 
-const CHARACTERS_PER_JOB: usize = 256;
+const AGENTS_PER_JOB: usize = 256;
 /// An agent's step is not split for its own time scale, and a longer one would miss others.
 const FASTEST_TIME: f64 = 4.0;
+/// Below this many metres a second, a character that enters a looping state is setting off.
+const SETTING_OFF: f64 = 0.7;
 
 /// Those of an animator's state columns that a crowd uses.
 #[derive(FromPyObject)]
@@ -58,14 +62,18 @@ impl Columns<'_> {
             .zip(generations)
             .map(|(&alive, &each)| if alive { each.into() } else { -1 });
         let (present, gone) = seen.split_at(alive.len());
-        if now.zip(present).fold(false, |any, (now, &seen): (i64, _)| any | (now != seen))
+        if now.zip(present).fold(0, |any, (now, &seen): (i64, _)| any | (now ^ seen)) != 0
             || gone.iter().any(|&each| each >= 0)
         {
             return Ok(false);
         }
         let time_scales = self.time_scales.as_slice()?;
         let follow = |agent: &mut Agent, index: usize| {
-            agent.time_scale = time_scales[index].clamp(0.0, FASTEST_TIME);
+            // A write would take the agent from the cache of the thread that steps it.
+            let time_scale = time_scales[index].clamp(0.0, FASTEST_TIME);
+            if agent.time_scale != time_scale {
+                agent.time_scale = time_scale;
+            }
             agent.follow_caller(
                 &level.world(agent.state.environment),
                 positions[index],
@@ -77,9 +85,7 @@ impl Columns<'_> {
             Some(only) => {
                 among(owned, only).for_each(|(row, index)| follow(&mut agents[row], index))
             }
-            None => for_each(agents, owned, std::iter::repeat(()), |agent, index, ()| {
-                follow(agent, index)
-            }),
+            None => for_each(agents, owned, |_| (), |agent, index, ()| follow(agent, index)),
         }
         Ok(true)
     }
@@ -109,27 +115,36 @@ impl Columns<'_> {
         let travel: &[[f64; 4]] = rows(&self.travel)?;
         let (positions, rotations): (&[DVec3], &[[f64; 4]]) =
             (rows(&self.positions)?, rows(&self.rotations)?);
-        for_each(agents, &owned[..travel.len()], std::iter::repeat(()), |agent, index, ()| {
-            let step = DVec2::new(travel[index][0], travel[index][2]);
-            agent.travel = step.length_squared().is_finite().then_some(Travel { step, leads });
-            // A one-shot may apply its root motion, though the animator does not.
-            let (applied, warps) = (positions[index] != agent.state.shown, warping.get(index));
-            let warps = warps.is_some_and(|&warps| warps);
-            if (warps || applied && !leads) && agent.state.is_afoot() {
-                let (mut position, mut rotation) = (positions[index], rotations[index]);
-                if !applied && rotation == agent.state.shown_rotation {
-                    position += DVec3::new(step.x, 0.0, step.y);
-                    let turn = DQuat::from_rotation_y(travel[index][3]);
-                    rotation = (DQuat::from_array(rotation) * turn).to_array();
+        for_each(
+            agents,
+            &owned[..travel.len()],
+            |_| (),
+            |agent, index, ()| {
+                let step = DVec2::new(travel[index][0], travel[index][2]);
+                agent.travel = step.length_squared().is_finite().then_some(Travel { step, leads });
+                // A one-shot may apply its root motion, though the animator does not.
+                let (applied, warps) = (positions[index] != agent.state.shown, warping.get(index));
+                let warps = warps.is_some_and(|&warps| warps);
+                if (warps || applied && !leads) && agent.state.is_afoot() {
+                    let (mut position, mut rotation) = (positions[index], rotations[index]);
+                    if !applied && rotation == agent.state.shown_rotation {
+                        position += DVec3::new(step.x, 0.0, step.y);
+                        let turn = DQuat::from_rotation_y(travel[index][3]);
+                        rotation = (DQuat::from_array(rotation) * turn).to_array();
+                    }
+                    agent.follow_character(
+                        &level.world(agent.state.environment),
+                        position,
+                        rotation,
+                    );
+                    agent.travel = None;
+                    // Any step of its own would take it off the warp's path.
+                    if warps {
+                        agent.time_scale = 0.0;
+                    }
                 }
-                agent.follow_character(&level.world(agent.state.environment), position, rotation);
-                agent.travel = None;
-                // Any step of its own would take it off the warp's path.
-                if warps {
-                    agent.time_scale = 0.0;
-                }
-            }
-        });
+            },
+        );
         Ok(())
     }
 
@@ -142,23 +157,22 @@ impl Columns<'_> {
         parameters: Option<&Parameters>,
     ) -> PyResult<()> {
         let scales = self.scales.as_slice()?;
-        let positions: &mut [DVec3] = bytemuck::cast_slice_mut(self.positions.as_slice_mut()?);
-        let rotations: &mut [[f64; 4]] = bytemuck::cast_slice_mut(self.rotations.as_slice_mut()?);
+        let mut positions: &mut [DVec3] = bytemuck::cast_slice_mut(self.positions.as_slice_mut()?);
+        let mut rotations: &mut [[f64; 4]] =
+            bytemuck::cast_slice_mut(self.rotations.as_slice_mut()?);
         let mut values = self.parameters.as_slice_mut()?;
         let width = values.len() / scales.len().max(1);
         let floats = parameters.iter().flat_map(|each| &each.floats);
         let floats: Vec<_> =
             floats.filter_map(|(name, &index)| Some((index, reader(name)?))).collect();
         let flags: Vec<_> = parameters.iter().flat_map(|each| &each.link_flags).collect();
-        let parts =
-            positions.chunks_mut(CHARACTERS_PER_JOB).zip(rotations.chunks_mut(CHARACTERS_PER_JOB));
-        let parts = parts.map_while(|(positions, rotations)| {
-            let values = values.split_off_mut(..positions.len() * width)?;
-            Some((positions, rotations, values))
-        });
+        let part = |run: Range<usize>| {
+            let values = front(&mut values, run.len() * width);
+            (run.start, front(&mut positions, run.len()), front(&mut rotations, run.len()), values)
+        };
         let owned = owned.get(..scales.len()).ok_or_else(|| invalid("a character has no agent"))?;
-        for_each(agents, owned, parts, |agent, index, (positions, rotations, values)| {
-            let (state, at) = (&agent.state, index % CHARACTERS_PER_JOB);
+        for_each(agents, owned, part, |agent, index, (first, positions, rotations, values)| {
+            let (state, at) = (&agent.state, index - *first);
             if !state.is_steered() {
                 return;
             }
@@ -175,6 +189,55 @@ impl Columns<'_> {
                 .and_then(|link| parameters?.link_flags.get(&link))
             {
                 values[column] = 1.0;
+            }
+        });
+        Ok(())
+    }
+}
+
+/// An animator's positions and the bytes of its layers, and which first-layer states cycle.
+#[derive(FromPyObject)]
+pub struct Phases<'py>(
+    PyReadonlyArrayDyn<'py, f64>,
+    PyReadwriteArrayDyn<'py, u8>,
+    PyReadonlyArrayDyn<'py, bool>,
+);
+
+impl Phases<'_> {
+    /// Starts each cycle at its own phase: for those `entering` a state, or else those yet to start.
+    pub fn scatter(
+        &mut self,
+        agents: &[Agent],
+        owned: &[i64],
+        entering: Option<&[i64]>,
+    ) -> PyResult<()> {
+        let (positions, cycles): (&[DVec3], _) = (rows(&self.0)?, self.2.as_slice()?);
+        if positions.is_empty() {
+            return Ok(());
+        }
+        let layers: &mut [LayerState] = bytemuck::cast_slice_mut(self.1.as_slice_mut()?);
+        let each = layers.len() / positions.len();
+        let state = |index: usize| &agents[owned[index] as usize].state;
+        let scatter = |index: usize, slot: &mut Slot| {
+            if state(index).is_steered() && cycles.get(slot.state as usize) == Some(&true) {
+                // It depends on the position alone, so an environment runs as it would by itself.
+                let mixed = positions[index].dot(DVec3::new(12.9898, 4.1414, 78.233));
+                slot.time = mixed.rem_euclid(1.0);
+            }
+        };
+        if let Some(entering) = entering {
+            for index in entering.iter().map(|&index| index as usize) {
+                if (f64::MIN_POSITIVE..SETTING_OFF).contains(&state(index).moved.length()) {
+                    scatter(index, &mut layers[index * each].next);
+                }
+            }
+            return Ok(());
+        }
+        for_each_mut(&mut Vec::from_iter(layers.chunks_mut(each * AGENTS_PER_JOB)), |job, own| {
+            for (index, layer) in (job * AGENTS_PER_JOB..).zip(own.iter_mut().step_by(each)) {
+                if layer.current.has(flag::UNSTARTED) && layer.current.time == 0.0 {
+                    scatter(index, &mut layer.current);
+                }
             }
         });
         Ok(())
@@ -213,22 +276,27 @@ fn among(owned: &[i64], chosen: &[i64]) -> impl Iterator<Item = (usize, usize)> 
     chosen.iter().filter_map(|row| Some((*row as usize, owned.binary_search(row).ok()?)))
 }
 
-/// Calls `work` with the agent in each of the rising rows `owned`, its index among them, and the one
-/// of `parts` that belongs to its job.
+fn front<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+    rest.split_off_mut(..count).expect("each column has a row for each character")
+}
+
+/// Calls `work` with the agent in each of the rising rows `owned`, its index among them, and the
+/// `part` for its job's run of those. Jobs go by agent, so a thread gets those that it steps.
 fn for_each<T: Send>(
-    mut agents: &mut [Agent],
+    agents: &mut [Agent],
     owned: &[i64],
-    parts: impl Iterator<Item = T>,
+    mut part: impl FnMut(Range<usize>) -> T,
     work: impl Fn(&mut Agent, usize, &mut T) + Sync,
 ) {
     let mut next = 0;
-    let jobs = owned.chunks(CHARACTERS_PER_JOB).zip(parts).map_while(|(rows, part)| {
-        let first = std::mem::replace(&mut next, *rows.last()? as usize + 1);
-        Some((rows, first, agents.split_off_mut(..next - first)?, part))
+    let jobs = agents.chunks_mut(AGENTS_PER_JOB).enumerate().map(|(job, agents)| {
+        let end = owned.partition_point(|&row| (row as usize) < (job + 1) * AGENTS_PER_JOB);
+        let run = std::mem::replace(&mut next, end)..end;
+        (run.clone(), agents, part(run))
     });
-    for_each_mut(&mut jobs.collect::<Vec<_>>(), |job, (rows, first, agents, part)| {
-        for (index, &row) in (job * CHARACTERS_PER_JOB..).zip(*rows) {
-            work(&mut agents[row as usize - *first], index, part);
-        }
+    for_each_mut(&mut jobs.collect::<Vec<_>>(), |_, (run, agents, part)| {
+        run.for_each(|index| {
+            work(&mut agents[owned[index] as usize % AGENTS_PER_JOB], index, part)
+        });
     });
 }

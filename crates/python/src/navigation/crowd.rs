@@ -10,12 +10,12 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use pythonize::depythonize;
 
-use super::characters::{Columns, Parameters};
+use super::characters::{Columns, Parameters, Phases};
 use super::mesh::{NavMesh, RuleLists, prism};
 use super::rows;
 use crate::errors::{detached, invalid, malformed};
 
-const ROWS_PER_JOB: usize = 512;
+const ROWS_PER_JOB: usize = 256;
 const ORDERS_PER_JOB: usize = 32;
 
 type Numbers<'py> = PyReadonlyArrayDyn<'py, f64>;
@@ -197,6 +197,16 @@ impl Crowd {
 
     fn show_characters(&self, owned: Rows, mut columns: Columns, only: Rows) -> PyResult<()> {
         columns.show(&self.crowd.agents, rows(&owned)?, rows(&only)?)
+    }
+
+    /// Without `entering`, it takes the characters that have yet to start.
+    fn scatter_phases(
+        &self,
+        owned: Rows,
+        mut phases: Phases,
+        entering: Option<Rows>,
+    ) -> PyResult<()> {
+        phases.scatter(&self.crowd.agents, rows(&owned)?, entering.as_ref().map(rows).transpose()?)
     }
 
     fn read_travel(

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use amble_navigation::{DVec3, Link, Links, Mesh, Prism, Route, Rules, leaps};
+use amble_navigation::{DVec3, Failure, Link, Links, Mesh, Prism, Route, Rules, leaps};
 use bytemuck::cast_slice;
 use numpy::{PyArray1, PyArray2, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
@@ -17,6 +17,7 @@ use crate::errors::{detached, invalid, malformed};
 type Points<'py> = PyReadonlyArrayDyn<'py, f64>;
 type Column<'py, T> = Bound<'py, PyArray1<T>>;
 
+type Found = Result<Route, Failure>;
 type Leap = ([f64; 3], [f64; 3], bool);
 
 /// `amble.Link`.
@@ -187,23 +188,23 @@ impl NavMesh {
         Ok(PyArray1::from_vec(starts.py(), clear))
     }
 
+    fn distances<'py>(
+        &self,
+        starts: Points<'py>,
+        goals: Points<'py>,
+        rules: RuleLists,
+    ) -> PyResult<Column<'py, f64>> {
+        let length = |route: Found| route.map_or(f64::INFINITY, |route| route.length);
+        Ok(PyArray1::from_vec(starts.py(), self.each_route(&starts, &goals, rules, length)?))
+    }
+
     fn routes<'py>(
         &self,
         starts: Points<'py>,
         goals: Points<'py>,
         rules: RuleLists,
     ) -> PyResult<Routes<'py>> {
-        let (py, rules) = (starts.py(), rules.into());
-        let route = |start, goal| self.mesh.route(&rules, start, goal);
-        let ends: &[DVec3] = rows(&goals)?;
-        let routes = if ends.len() > ROUTES_PER_JOB && ends.iter().all(|&goal| goal == ends[0]) {
-            self.each_job(&starts, &goals, SHARED_PER_JOB, |starts, goals| {
-                let starts: Vec<_> = starts.iter().map(|at| local(self.origin, at)).collect();
-                self.mesh.route_many(&rules, &starts, local(self.origin, &goals[0]))
-            })?
-        } else {
-            self.each_pair(&starts, &goals, ROUTES_PER_JOB, route)?
-        };
+        let (py, routes) = (starts.py(), self.each_route(&starts, &goals, rules, |route| route)?);
         let found = || routes.iter().map(|route| route.as_ref().ok());
         let statuses = routes.iter().map(|route| route.as_ref().map_or_else(|e| *e as u8, |_| 0));
         let ends = found().scan(0, |end, route| {
@@ -225,6 +226,26 @@ impl NavMesh {
 }
 
 impl NavMesh {
+    /// What `keep` takes from the route between each pair of points.
+    fn each_route<T: Send>(
+        &self,
+        starts: &Points<'_>,
+        goals: &Points<'_>,
+        rules: RuleLists,
+        keep: impl Fn(Found) -> T + Sync,
+    ) -> PyResult<Vec<T>> {
+        let (rules, ends): (_, &[DVec3]) = (rules.into(), rows(goals)?);
+        if ends.len() <= ROUTES_PER_JOB || ends.iter().any(|&goal| goal != ends[0]) {
+            let route = |start, goal| keep(self.mesh.route(&rules, start, goal));
+            return self.each_pair(starts, goals, ROUTES_PER_JOB, route);
+        }
+        self.each_job(starts, goals, SHARED_PER_JOB, |starts, goals| {
+            let starts: Vec<_> = starts.iter().map(|at| local(self.origin, at)).collect();
+            let routes = self.mesh.route_many(&rules, &starts, local(self.origin, &goals[0]));
+            routes.into_iter().map(&keep).collect()
+        })
+    }
+
     fn each_point<T: Send>(
         &self,
         points: &Points<'_>,
@@ -286,7 +307,7 @@ impl NavMesh {
 }
 
 /// Moving a level changes a point's last bits, which on a vertex decide its polygon.
-fn local(origin: DVec3, point: &DVec3) -> DVec3 {
+pub fn local(origin: DVec3, point: &DVec3) -> DVec3 {
     let scaled = (point - origin) * 1e8;
     // As `round` does, which is a call on processors that amble must run on.
     let shift = DVec3::splat(4_503_599_627_370_496.0).copysign(scaled);

@@ -1,9 +1,11 @@
-//! Navigation: the bake, the mesh's queries, and crowds.
+//! Navigation: the bake, the mesh's queries, crowds, and the robots among them.
 
 mod bake;
 mod characters;
 mod crowd;
+mod episodes;
 mod mesh;
+mod robots;
 
 use amble_navigation::{DVec3, MeshData};
 use bytemuck::{Pod, cast_slice};
@@ -88,6 +90,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("NAVIGATION_LIBRARIES", amble_navigation::LIBRARIES)?;
     module.add_function(wrap_pyfunction!(bake::bake_navigation, module)?)?;
     module.add_function(wrap_pyfunction!(convex_hull_2d, module)?)?;
+    episodes::register(module)?;
+    robots::register(module)?;
     module.add_class::<crowd::Crowd>()?;
     module.add_class::<crowd::SavedAgents>()?;
     module.add_class::<mesh::NavMesh>()

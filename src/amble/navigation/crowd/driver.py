@@ -15,14 +15,11 @@ from amble.runtime import Animator
 from amble.runtime.binding import Binding
 from amble.runtime.core import Core, core_of
 from amble.runtime.events import Events
+from amble.runtime.state.columns import as_bytes
 from amble.support.arrays import Bools, Ints
 
 # What a clip's root may do in one cycle and still be in place, level and straight: metres, degrees.
 _IN_PLACE, _LEVEL, _STRAIGHT = 0.01, 0.15, 10.0
-# The flag of a layer that has yet to take its first step.
-_UNSTARTED = 8
-# Below this many metres a second, a character that enters a looping state is setting off.
-_SETTING_OFF = 0.7
 
 
 class Driver:
@@ -110,28 +107,16 @@ class Driver:
         """Step the animator. Each cycle starts at its own phase, so nobody marches in step."""
         if not self._cycles.any():
             return self.animator.step(dt)
-        current = self.core.state["layers"]["current"][:, 0]
-        if len(new := np.flatnonzero(current["flags"] & _UNSTARTED)):
-            self._scatter_phases(agents, new[current["time"][new] == 0], "current")
+        self._scatter_phases(agents, None)
         events = self.animator.step(dt)
         if len(entered := events.entered):
-            rows = np.unique(entered.characters[entered.layers == 0])
-            x, _, z = agents.column("velocity", self.rows[rows]).reshape(-1, 3).T
-            speeds = np.sqrt(x * x + z * z)
-            self._scatter_phases(agents, rows[(speeds > 0) & (speeds < _SETTING_OFF)], "next")
+            self._scatter_phases(agents, entered.characters[entered.layers == 0].astype(np.int64))
         return events
 
-    def _scatter_phases(self, agents: _native.Crowd, rows: Ints, slot: str) -> None:
-        """The phase depends on the position alone, so an environment runs as it would by itself."""
-        if not len(rows):
-            return
-        states = self.core.state["layers"][slot]["state"][rows, 0]
-        steered = agents.column("steered", self.rows[rows]) > 0
-        rows = rows[steered & (states >= 0) & self._cycles[states]]
-        x, y, z = self.core.state["positions"][rows].T
-        self.core.state["layers"][slot]["time"][rows, 0] = (
-            x * 12.9898 + y * 4.1414 + z * 78.233
-        ) % 1
+    def _scatter_phases(self, agents: _native.Crowd, entering: Ints | None) -> None:
+        state = self.core.state
+        phases = state["positions"], as_bytes(state["layers"]), self._cycles
+        agents.scatter_phases(self.rows, phases, entering)
 
 
 def _cycling_states(binding: Binding) -> Bools:

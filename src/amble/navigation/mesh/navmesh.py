@@ -335,6 +335,17 @@ class NavMesh:
         routes = self._core.native.routes(first, second, self._core.rules(exclude, costs))
         return Paths(routes, self.links)
 
+    def distances(
+        self,
+        starts: ArrayLike,
+        goals: ArrayLike,
+        *,
+        exclude: str | Iterable[str] = (),
+        costs: Mapping[str, float] | None = None,
+    ) -> Floats:
+        """The `lengths` of `paths` alone, which is quicker. Infinite where there is no route."""
+        return self._core.native.distances(*_pairs(starts, goals), self._core.rules(exclude, costs))
+
     def nearest(
         self,
         points: ArrayLike,

@@ -139,8 +139,8 @@ class RayCaster:
         """
         sensors = _checked_sensors(origins, rotations, max_distance, environments, ignore)
         ways, shape = _checked_directions(directions, len(sensors.origins))
-        distances, (characters, parts) = np.empty(shape), np.empty((2, *shape), np.int32)
-        details = characters, parts, np.empty((*shape, 3), np.float32)
+        characters, parts = np.empty(shape, np.int32), np.empty(shape, np.int32)
+        distances, details = np.empty(shape), (characters, parts, np.empty((*shape, 3), np.float32))
         self._scan(sensors, ways, _Hits(distances, details))
         return Scan(distances, *details, sensors, ways)
 
