@@ -13,8 +13,10 @@ test: tools
 	-@$(MAKE) --no-print-directory --silent tests/node/node_modules
 	@# amble reads only Anny's data, so the tests do without the PyTorch that it would bring.
 	$(BIN)/pip install --quiet --no-deps 'anny>=0.6.2,<0.7'
-	cargo test --release --quiet --workspace --exclude amble-python
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	@# With the whole workspace, the libraries have the features that they were just built with.
+	cargo test --release --quiet --workspace
+	@# Containers often turn bytecode off, and then each process that a test starts compiles amble.
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: tools
 	$(BIN)/ruff check .

@@ -22,7 +22,7 @@ exit /b %errorlevel%
 
 :test
 .venv\Scripts\python.exe -m pip install --quiet --no-deps "anny>=0.6.2,<0.7"
-call cargo test --release --quiet --workspace --exclude amble-python
+call cargo test --release --quiet --workspace
 if errorlevel 1 exit /b 1
 .venv\Scripts\python.exe -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 exit /b %errorlevel%

@@ -228,7 +228,7 @@ impl Crowd {
             agents.iter_mut().filter(is_there).collect::<Vec<_>>()
         });
         let mut agents: Vec<_> = found.into_iter().flatten().collect();
-        let (level, mut survey) = (&self.level, Survey::default());
+        let (level, mut survey) = (&self.level, self.survey.blank());
         for _ in 0..MOST_PUSHES {
             survey.take(level, &mut agents, None);
             let pushed = in_batches(&mut agents, |first, agents| {

@@ -74,6 +74,11 @@ pub struct Survey {
 }
 
 impl Survey {
+    /// One for some of the same agents, which need not find out again that they are crowded.
+    pub fn blank(&self) -> Self {
+        Self { divided: self.divided, ..Self::default() }
+    }
+
     /// `elapsed` is the time since the caller last had the chance to move agents, if it just had.
     pub fn take(
         &mut self,
