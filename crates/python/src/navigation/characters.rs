@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use amble_animation::machine::state::{LayerState, Slot, flag};
 use amble_navigation::crowd::{Agent, Level, State, Travel};
 use amble_navigation::{DVec2, DVec3};
 use amble_threads::for_each_mut;
@@ -17,8 +16,6 @@ use crate::errors::invalid;
 const AGENTS_PER_JOB: usize = 256;
 /// An agent's step is not split for its own time scale, and a longer one would miss others.
 const FASTEST_TIME: f64 = 4.0;
-/// Below this many metres a second, a character that enters a looping state is setting off.
-const SETTING_OFF: f64 = 0.7;
 
 /// Those of an animator's state columns that a crowd uses.
 #[derive(FromPyObject)]
@@ -115,36 +112,28 @@ impl Columns<'_> {
         let travel: &[[f64; 4]] = rows(&self.travel)?;
         let (positions, rotations): (&[DVec3], &[[f64; 4]]) =
             (rows(&self.positions)?, rows(&self.rotations)?);
-        for_each(
-            agents,
-            &owned[..travel.len()],
-            |_| (),
-            |agent, index, ()| {
-                let step = DVec2::new(travel[index][0], travel[index][2]);
-                agent.travel = step.length_squared().is_finite().then_some(Travel { step, leads });
-                // A one-shot may apply its root motion, though the animator does not.
-                let (applied, warps) = (positions[index] != agent.state.shown, warping.get(index));
-                let warps = warps.is_some_and(|&warps| warps);
-                if (warps || applied && !leads) && agent.state.is_afoot() {
-                    let (mut position, mut rotation) = (positions[index], rotations[index]);
-                    if !applied && rotation == agent.state.shown_rotation {
-                        position += DVec3::new(step.x, 0.0, step.y);
-                        let turn = DQuat::from_rotation_y(travel[index][3]);
-                        rotation = (DQuat::from_array(rotation) * turn).to_array();
-                    }
-                    agent.follow_character(
-                        &level.world(agent.state.environment),
-                        position,
-                        rotation,
-                    );
-                    agent.travel = None;
-                    // Any step of its own would take it off the warp's path.
-                    if warps {
-                        agent.time_scale = 0.0;
-                    }
+        let follow = |agent: &mut Agent, index: usize, (): &mut ()| {
+            let step = DVec2::new(travel[index][0], travel[index][2]);
+            agent.travel = step.length_squared().is_finite().then_some(Travel { step, leads });
+            // A one-shot may apply its root motion, though the animator does not.
+            let (applied, warps) = (positions[index] != agent.state.shown, warping.get(index));
+            let warps = warps.is_some_and(|&warps| warps);
+            if (warps || applied && !leads) && agent.state.is_afoot() {
+                let (mut position, mut rotation) = (positions[index], rotations[index]);
+                if !applied && rotation == agent.state.shown_rotation {
+                    position += DVec3::new(step.x, 0.0, step.y);
+                    let turn = DQuat::from_rotation_y(travel[index][3]);
+                    rotation = (DQuat::from_array(rotation) * turn).to_array();
                 }
-            },
-        );
+                agent.follow_character(&level.world(agent.state.environment), position, rotation);
+                agent.travel = None;
+                // Any step of its own would take it off the warp's path.
+                if warps {
+                    agent.time_scale = 0.0;
+                }
+            }
+        };
+        for_each(agents, &owned[..travel.len()], |_| (), follow);
         Ok(())
     }
 
@@ -189,55 +178,6 @@ impl Columns<'_> {
                 .and_then(|link| parameters?.link_flags.get(&link))
             {
                 values[column] = 1.0;
-            }
-        });
-        Ok(())
-    }
-}
-
-/// An animator's positions and the bytes of its layers, and which first-layer states cycle.
-#[derive(FromPyObject)]
-pub struct Phases<'py>(
-    PyReadonlyArrayDyn<'py, f64>,
-    PyReadwriteArrayDyn<'py, u8>,
-    PyReadonlyArrayDyn<'py, bool>,
-);
-
-impl Phases<'_> {
-    /// Starts each cycle at its own phase: for those `entering` a state, or else those yet to start.
-    pub fn scatter(
-        &mut self,
-        agents: &[Agent],
-        owned: &[i64],
-        entering: Option<&[i64]>,
-    ) -> PyResult<()> {
-        let (positions, cycles): (&[DVec3], _) = (rows(&self.0)?, self.2.as_slice()?);
-        if positions.is_empty() {
-            return Ok(());
-        }
-        let layers: &mut [LayerState] = bytemuck::cast_slice_mut(self.1.as_slice_mut()?);
-        let each = layers.len() / positions.len();
-        let state = |index: usize| &agents[owned[index] as usize].state;
-        let scatter = |index: usize, slot: &mut Slot| {
-            if state(index).is_steered() && cycles.get(slot.state as usize) == Some(&true) {
-                // It depends on the position alone, so an environment runs as it would by itself.
-                let mixed = positions[index].dot(DVec3::new(12.9898, 4.1414, 78.233));
-                slot.time = mixed.rem_euclid(1.0);
-            }
-        };
-        if let Some(entering) = entering {
-            for index in entering.iter().map(|&index| index as usize) {
-                if (f64::MIN_POSITIVE..SETTING_OFF).contains(&state(index).moved.length()) {
-                    scatter(index, &mut layers[index * each].next);
-                }
-            }
-            return Ok(());
-        }
-        for_each_mut(&mut Vec::from_iter(layers.chunks_mut(each * AGENTS_PER_JOB)), |job, own| {
-            for (index, layer) in (job * AGENTS_PER_JOB..).zip(own.iter_mut().step_by(each)) {
-                if layer.current.has(flag::UNSTARTED) && layer.current.time == 0.0 {
-                    scatter(index, &mut layer.current);
-                }
             }
         });
         Ok(())

@@ -10,8 +10,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use pythonize::depythonize;
 
-use super::characters::{Columns, Parameters, Phases};
+use super::characters::{Columns, Parameters};
 use super::mesh::{NavMesh, RuleLists, prism};
+use super::phases::Phases;
 use super::rows;
 use crate::errors::{detached, invalid, malformed};
 

@@ -5,6 +5,7 @@ mod characters;
 mod crowd;
 mod episodes;
 mod mesh;
+mod phases;
 mod robots;
 
 use amble_navigation::{DVec3, MeshData};

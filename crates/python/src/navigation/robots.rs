@@ -11,7 +11,6 @@ use super::mesh::{NavMesh, local};
 use super::rows;
 use crate::errors::{detached, invalid};
 
-const ROBOTS_PER_JOB: usize = 32;
 /// Metres that a robot may stray from the mesh, which on a slope is not straight below it.
 const EDGE: f64 = 0.05;
 
@@ -81,26 +80,23 @@ fn drive_robots(mut robots: Robots, mesh: &NavMesh, actions: Numbers, dt: f64) -
     let (robot, py, actions) = (&robots.robot, actions.py(), actions.as_slice()?);
     let positions: &mut [DVec3] = bytemuck::cast_slice_mut(robots.positions.as_slice_mut()?);
     let velocities: &mut [DVec3] = bytemuck::cast_slice_mut(robots.velocities.as_slice_mut()?);
-    let turns = robots.headings.as_slice_mut()?.iter_mut().zip(robots.turn_rates.as_slice_mut()?);
-    let moves = positions.iter_mut().zip(velocities).zip(robots.blocked.as_slice_mut()?);
-    let mut all: Vec<_> = moves.zip(turns).zip(actions.chunks(robot.action_size)).collect();
-    detached(py, || {
-        amble_threads::for_each_mut(
-            &mut Vec::from_iter(all.chunks_mut(ROBOTS_PER_JOB)),
-            |_, own| {
-                for ((((position, velocity), blocked), (heading, rate)), action) in own.iter_mut() {
-                    let level;
-                    (**rate, **heading, level) =
-                        robot.accelerate(action, **heading, velocity.xz(), dt);
-                    let onward = level.extend(0.0).xzy();
-                    let end = mesh.roll(**position, onward * dt);
-                    **blocked = end.is_none() && level != DVec2::ZERO;
-                    (**position, **velocity) =
-                        end.map_or((**position, DVec3::ZERO), |end| (end, onward));
-                }
-            },
-        );
-    })
+    let (headings, rates) = (robots.headings.as_slice_mut()?, robots.turn_rates.as_slice_mut()?);
+    let blocked = robots.blocked.as_slice_mut()?;
+    let drive = |index: usize| {
+        let action = &actions[index * robot.action_size..][..robot.action_size];
+        let (rate, heading, level) =
+            robot.accelerate(action, headings[index], velocities[index].xz(), dt);
+        let velocity = level.extend(0.0).xzy();
+        (rate, heading, velocity, mesh.roll(positions[index], velocity * dt))
+    };
+    let moves = detached(py, || amble_threads::map(positions.len(), drive))?;
+    for (index, (rate, heading, velocity, end)) in moves.into_iter().enumerate() {
+        (rates[index], headings[index]) = (rate, heading);
+        blocked[index] = end.is_none() && velocity != DVec3::ZERO;
+        velocities[index] = if end.is_some() { velocity } else { DVec3::ZERO };
+        positions[index] = end.unwrap_or(positions[index]);
+    }
+    Ok(())
 }
 
 /// `vectors` (B, ..., 3), less `origins` (B, 3), turned about y by `angles` (B,). Flattened.
