@@ -43,9 +43,10 @@ if [ "$platform" = arm ]; then
     printf '#!/bin/sh\nexec qemu-aarch64 -L /usr/aarch64-linux-gnu -0 "$0" "%s" "$@"\n' \
         "$prefix/bin/python3.13" >"$prefix/bin/emulated"
     chmod +x "$prefix/bin/emulated"
-    # qemu 7 itself aborts when the child of any threaded program starts a thread.
-    forks=tests/runtime/state/test_threads.py::test_a_child_and_a_grandchild
-    exec "$prefix/bin/emulated" -m pytest -q --deselect $forks "$@"
+    # qemu 7 aborts when the child of any threaded program starts a thread, and ignores memory limits.
+    exec "$prefix/bin/emulated" -m pytest -q \
+        --deselect tests/runtime/state/test_threads.py::test_a_child_and_a_grandchild \
+        --deselect tests/navigation/mesh/test_tiles.py::test_a_kilometre_bakes "$@"
 fi
 for library in libstdc++-6.dll libgcc_s_seh-1.dll libwinpthread-1.dll; do
     cp "$(x86_64-w64-mingw32-g++ -print-file-name=$library)" "$prefix"

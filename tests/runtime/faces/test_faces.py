@@ -104,6 +104,7 @@ def load(tmp_path, text, encoding="utf-8", **options):
         (TAKE.replace(",", ";").replace(".", ","), "cp1252"),
         ("Prise 1, café\n\n" + TAKE.lower().replace(",", ", ") + ",,,,\n", "cp1252"),
         (TAKE.replace(ROWS[1], "23:59:59:59.000,0\n" + ROWS[1]), "utf-8"),
+        ("# " + TAKE, "utf-8"),
     ],
 )
 def test_a_take_is_read_however_it_was_saved(tmp_path, text, encoding):

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -94,20 +93,19 @@ def _key(cell: str) -> str:
     return "" if half else shape
 
 
-def _rows(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+def _rows(lines: list[str]) -> list[tuple[int, list[str]]]:
     """The numbers and the cells of the heading's line, and of those below it that hold anything."""
-    for start, line in enumerate(lines):
+    for top, line in enumerate(lines, 1):
         delimiter = max(",;\t|", key=line.count)
         if "timecode" in re.sub("[^a-z]", "", line.lower()):
             heading = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             if "Timecode" in (keys := set(map(_key, heading))) and keys & set(ARKIT_SHAPES):
-                reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+                # The heading itself may be a comment, as NumPy writes it.
+                reader = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True)
                 stripped = ([cell.strip() for cell in row] for row in reader)
-                return (
-                    (start + reader.line_num, row)
-                    for row in stripped
-                    if any(row) and row[0][:1] != "#"
-                )
+                below = (row for row in stripped if any(row) and row[0][:1] != "#")
+                rows = [(top + reader.line_num, row) for row in below]
+                return [(top, [cell.strip() for cell in heading]), *rows]
     raise FormatError(
         "found no heading like 'Timecode,BlendShapeCount,EyeBlinkLeft,...'; "
         "is this the CSV file of a Live Link Face take?"
