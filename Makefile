@@ -64,7 +64,8 @@ $(BIN)/pip:
 .venv/tools: EXTRA := dev
 .venv/built .venv/tools: pyproject.toml $(RUST_SOURCES) | $(BIN)/pip
 	@command -v cargo >/dev/null || { echo "amble needs Rust 1.89 or later: see https://rustup.rs"; exit 1; }
-	$(BIN)/pip install --quiet --editable '.[$(EXTRA)]'
+	@# Most of these packages' modules are never imported, so compiling them all would only take time.
+	$(BIN)/pip install --quiet --no-compile --editable '.[$(EXTRA)]'
 	@touch $@ .venv/built
 
 # Khronos's validator and three.js, which check exported files. Without npm those tests are skipped.

@@ -12,7 +12,7 @@ call cargo --version >nul 2>&1
 if errorlevel 1 echo amble needs Rust 1.89 or later: see https://rustup.rs& exit /b 1
 if not exist .venv\Scripts\python.exe "%PYTHON%" -m venv .venv
 if errorlevel 1 exit /b 1
-.venv\Scripts\python.exe -m pip install --quiet --editable ".[%EXTRA%]"
+.venv\Scripts\python.exe -m pip install --quiet --no-compile --editable ".[%EXTRA%]"
 if errorlevel 1 exit /b 1
 goto %~1
 
