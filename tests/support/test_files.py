@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 
@@ -76,7 +77,9 @@ def room_for(size):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:
-        yield
+        # An import would leave its bytecode cut short, for later imports to fail on.
+        with mock.patch("sys.dont_write_bytecode", True):
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
@@ -150,7 +153,7 @@ def test_printing_to_a_full_disk(line, inputs, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
 
-    command = [sys.executable, "-m", "amble", *line.replace("@", f"{inputs}/").split()]
+    command = [sys.executable, "-B", "-m", "amble", *line.replace("@", f"{inputs}/").split()]
     with (tmp_path / "out").open("w") as out:
         done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, preexec_fn=limit)
     assert (done.returncode, done.stderr) == (1, b"amble: error: the output: File too large\n")
