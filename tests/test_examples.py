@@ -7,6 +7,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
+from tests import opengl
 from tests.paths import ROOT
 
 EXAMPLES = sorted((ROOT / "examples").rglob("*.py"))
@@ -18,6 +19,8 @@ def test_example_runs(example, tmp_path, monkeypatch, capsys):
         pytest.importorskip("torch")
     if "amble.people" in example.read_text() and not find_spec("anny"):
         pytest.skip("it needs the people extra")
+    if "import pygfx" in example.read_text():
+        opengl.rule_out("pygfx")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [str(example)])
     for variable in ("DISPLAY", "WAYLAND_DISPLAY"):

@@ -8,7 +8,7 @@ from panda3d import core
 from rendercanvas.offscreen import RenderCanvas
 
 from amble.adapters import Panda3DCharacters, PygfxCharacters
-from tests import corpus
+from tests import corpus, opengl
 
 SIZE, FOV = 160, 40
 
@@ -79,6 +79,7 @@ class Instanced(FixedFunction):
 
 class Pygfx:
     def __init__(self, animator):
+        opengl.rule_out("pygfx")
         self.scene = gfx.Scene().add(gfx.AmbientLight(intensity=np.pi))
         self.characters = PygfxCharacters(animator, self.scene)
         self.renderer = gfx.WgpuRenderer(

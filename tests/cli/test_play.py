@@ -13,7 +13,7 @@ import pytest
 import amble
 from amble.cli.steering import Keyboard
 from amble.render import Renderer
-from tests import corpus
+from tests import corpus, opengl
 from tests.rigs import chain, slide
 
 SMALL = ("--size", "64x48")
@@ -212,8 +212,7 @@ def display():
 
 
 def test_a_window_steps_its_subjects_by_default(display, gpu):
-    if gpu.backend == "OpenGL":
-        corpus.unavailable("a window needs a Vulkan driver")
+    opengl.rule_out("a window")
     program = """
 import amble
 from amble.render import Orbit, Renderer, Window
@@ -226,8 +225,7 @@ assert walker.ticks >= 2
 
 
 def test_a_window_takes_keys_and_the_mouse(run, display, gpu):
-    if gpu.backend == "OpenGL":
-        corpus.unavailable("a window needs a Vulkan driver")
+    opengl.rule_out("a window")
     from PIL import ImageGrab
 
     moves().save("moves.json")

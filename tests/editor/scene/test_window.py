@@ -11,7 +11,7 @@ from contextlib import ExitStack
 import pytest
 
 from amble.scene import Scene
-from tests import corpus
+from tests import corpus, opengl
 from tests.editor.scene import dungeon_run
 from tests.paths import ROOT
 
@@ -34,6 +34,7 @@ def display(launch, tmp_path):
     """`display(size)` starts an X server, and gives the environment for its clients."""
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         corpus.unavailable("it needs Xvfb and xdotool")
+    opengl.rule_out("a window")
 
     def start(size):
         quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}

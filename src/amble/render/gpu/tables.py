@@ -9,6 +9,7 @@ _TEXEL_BYTES = {
     "rgba32uint": 16,
     "rg32uint": 8,
     "rgba16float": 8,
+    "rgba16uint": 8,
     "r32uint": 4,
     "rgba8unorm": 4,
     "depth32float": 4,
@@ -24,7 +25,10 @@ class Image:
         self.size, self.format, self.texel_bytes = size, format, _TEXEL_BYTES[format]
         usage = "RENDER_ATTACHMENT"
         if not format.startswith("depth"):
-            usage = "TEXTURE_BINDING|STORAGE_BINDING|COPY_DST|COPY_SRC" + f"|{usage}" * drawn
+            usage = "TEXTURE_BINDING|COPY_DST|COPY_SRC" + f"|{usage}" * drawn
+            # OpenGL's kernels cannot write two channels, so there such an image is only drawn to.
+            if format != "rg32uint" or gpu.backend != "OpenGL":
+                usage += "|STORAGE_BINDING"
         self.texture = gpu.device.create_texture(
             size=(*size, 1)[:3], dimension=f"{len(size)}d", format=format, usage=usage
         )

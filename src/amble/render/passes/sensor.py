@@ -19,7 +19,7 @@ def expose(
     if blur:
         cells = atlas.resized((-(-atlas.size[0] // _CELL), -(-atlas.size[1] // _CELL)))
         work.bind(fastest=work.memory.image("fastest", cells.extent, "r32uint"))
-        work.bind(smears=work.memory.image("smears", atlas.extent, "rg32uint"))
+        work.bind(smears=work.memory.image("smears", atlas.extent, "rgba16uint"))
         work.run(_SHADER, "measure", atlas.groups(), atlas.job, SMOOTHED=smoothed)
         work.run(_SHADER, "reduce", cells.groups(), atlas.job)
     work.run(_SHADER, "main", atlas.groups(), atlas.job, BLUR=blur)

@@ -15,7 +15,8 @@ var<uniform> job: Job;
 var sharp: texture_2d<f32>;
 var motion: texture_2d<u32>;
 var smears: texture_2d<u32>;
-var new_smears: texture_storage_2d<rg32uint, write>;
+// Two words, in halves, since OpenGL's kernels cannot write two channels.
+var new_smears: texture_storage_2d<rgba16uint, write>;
 var fastest: texture_2d<u32>;
 var new_fastest: texture_storage_2d<r32uint, write>;
 var picture: texture_storage_2d<rgba8unorm, write>;
@@ -26,7 +27,8 @@ fn cells() -> vec2u {
 
 // How many pixels a surface is smeared to each side, and its depth.
 fn smear_at(texel: vec2u) -> vec3f {
-    let packed = textureLoad(smears, texel, 0);
+    let halves = textureLoad(smears, texel, 0);
+    let packed = halves.xy | (halves.zw << vec2u(16u));
     return vec3f(unpack2x16float(packed.x), bitcast<f32>(packed.y));
 }
 
@@ -46,7 +48,8 @@ fn measure(@builtin(global_invocation_id) id: vec3u) {
     // end
     let half = 0.5 * view.sensor.x * moved.xy;
     let smear = half / max(1.0, length(half) / (f32(REACH) * f32(CELL)));
-    textureStore(new_smears, corner + id.xy, vec4u(pack2x16float(smear), bitcast<u32>(min(moved.z, 1e15)), 0u, 0u));
+    let packed = vec2u(pack2x16float(smear), bitcast<u32>(min(moved.z, 1e15)));
+    textureStore(new_smears, corner + id.xy, vec4u(packed & vec2u(0xffffu), packed >> vec2u(16u)));
 }
 
 fn longer(a: vec2f, b: vec2f) -> vec2f {
