@@ -1,6 +1,7 @@
 """`amble doctor`, and what drawing commands say when they cannot draw."""
 
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,7 +11,7 @@ from amble.render.gpu import device
 pytestmark = pytest.mark.usefixtures("gpu")
 
 
-@pytest.fixture(params=["no wgpu", "no adapter"])
+@pytest.fixture(params=["no wgpu", "no adapter", "no device"])
 def fix(request, monkeypatch):
     """Takes away the means to draw, and gives the command that would bring it back."""
     if request.param == "no wgpu":
@@ -23,6 +24,11 @@ def fix(request, monkeypatch):
         raise RuntimeError("Request adapter failed")
 
     monkeypatch.setattr(device, "_open", device._open.__wrapped__)
+    if request.param == "no device":
+        info = {"device": "A card", "backend_type": "OpenGL"}
+        card = SimpleNamespace(info=info, features=(), request_device_sync=refuse)
+        monkeypatch.setattr(device.wgpu.gpu, "request_adapter_sync", lambda **_: card)
+        return "A card could not be opened through OpenGL"
     monkeypatch.setattr(device.wgpu.gpu, "request_adapter_sync", refuse)
     return "mesa-vulkan-drivers" if sys.platform == "linux" else "graphics driver"
 

@@ -93,14 +93,26 @@ def shared_gpu() -> Gpu:
 
 @cache
 def _open() -> Gpu:
+    adapter = None
     try:
         with _runtime_folder():
-            return Gpu(wgpu.gpu.request_adapter_sync(power_preference="high-performance"))
+            adapter = wgpu.gpu.request_adapter_sync(power_preference="high-performance")
+            return Gpu(adapter)
     except (RuntimeError, wgpu.GPUError) as error:
-        fix = "update the graphics driver"
-        if sys.platform == "linux":
+        raise RenderError(_why_closed(adapter)) from error
+
+
+def _why_closed(adapter: wgpu.GPUAdapter | None) -> str:
+    linux, fix = sys.platform == "linux", "update the graphics driver"
+    if adapter is None:
+        if linux:
             fix = "for a software one, run: sudo apt-get install mesa-vulkan-drivers"
-        raise RenderError(f"no graphics adapter was found; {fix}") from error
+        return f"no graphics adapter was found; {fix}"
+    name, backend = adapter.info["device"], adapter.info["backend_type"]
+    if linux and backend == "OpenGL":
+        # NVIDIA's driver gives wgpu an OpenGL that is too old for kernels.
+        fix = "to reach it through Vulkan, run: sudo apt-get install libvulkan1"
+    return f"{name} could not be opened through {backend}; {fix}"
 
 
 @contextmanager
