@@ -9,7 +9,8 @@ demo: build adapter
 	$(BIN)/amble demo
 
 test: tools
-	-@$(MAKE) --no-print-directory adapter
+	@# OpenGL would do for most tests, but takes longer.
+	-@$(BIN)/amble doctor | grep -Eq ', (Vulkan|Metal), ' || sh scripts/install-software-adapter.sh
 	-@$(MAKE) --no-print-directory --silent tests/node/node_modules
 	@# amble reads only Anny's data, so the tests do without the PyTorch that it would bring.
 	$(BIN)/pip install --quiet --no-deps 'anny>=0.6.2,<0.7'

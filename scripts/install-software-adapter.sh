@@ -9,7 +9,7 @@ elif command -v dnf >/dev/null; then
 elif command -v pacman >/dev/null; then
     install="pacman -S --needed --noconfirm vulkan-swrast vulkan-icd-loader"
 else
-    echo "There is no GPU adapter. Install a Vulkan driver, such as Mesa's lavapipe." >&2
+    echo "There is no Vulkan adapter. Install a Vulkan driver, such as Mesa's lavapipe." >&2
     exit 1
 fi
 
@@ -18,10 +18,10 @@ if [ "$(id -u)" = 0 ]; then
 elif sudo -n true 2>/dev/null; then
     as_root="sudo env"
 else
-    echo "There is no GPU adapter. This installs a software one:" >&2
+    echo "There is no Vulkan adapter. This installs a software one:" >&2
     echo "  sudo sh -c '$install'" >&2
     exit 1
 fi
 
-echo "There is no GPU adapter: installing Mesa's software one."
+echo "There is no Vulkan adapter: installing Mesa's software one."
 $as_root DEBIAN_FRONTEND=noninteractive sh -c "$install"

@@ -1,6 +1,7 @@
 """Pedestrians beside measurements of people, and RiMEA's tests.
 
 `python -m benchmarks.levels.pedestrians` runs JuPedSim too, and draws the validation page's plots.
+It needs `pip install jupedsim`, which is in no extra since it brings over a gigabyte of Qt and VTK.
 """
 
 from collections.abc import Iterator
