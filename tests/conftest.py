@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import pytest
@@ -17,3 +18,8 @@ def gpu():
         return shared_gpu()
     except amble.AmbleError as error:
         corpus.unavailable(str(error))
+
+
+def pytest_collection_finish():
+    # Thousands of tests and their modules stay to the end, and each collection would walk them.
+    gc.freeze()
