@@ -76,7 +76,7 @@ $(BIN)/pip:
 .venv/tools: EXTRA := dev
 .venv/built .venv/tools: pyproject.toml $(RUST_SOURCES) | cargo $(BIN)/pip
 	@# Most of these packages' modules are never imported, so compiling them all would only take time.
-	$(ALL_CORES) $(BIN)/pip install --quiet --no-compile --editable '.[$(EXTRA)]'
+	$(ALL_CORES) $(BIN)/pip install --quiet --no-compile --no-warn-conflicts --editable '.[$(EXTRA)]'
 	@touch $@ .venv/built
 
 # Khronos's validator and three.js, which check exported files. Without npm those tests are skipped.
