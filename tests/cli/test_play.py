@@ -1,7 +1,5 @@
 """`amble play` and `amble demo`."""
 
-import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +11,7 @@ import pytest
 import amble
 from amble.cli.steering import Keyboard
 from amble.render import Renderer
-from tests import corpus, opengl
+from tests import corpus
 from tests.rigs import chain, slide
 
 SMALL = ("--size", "64x48")
@@ -201,18 +199,7 @@ def test_the_demo_takes_a_users_files(run, frames, model, remark):
     assert len(np.unique(frames[0].ids)) > 3
 
 
-@pytest.fixture
-def display():
-    if not all(map(shutil.which, ("Xvfb", "xdotool"))):
-        corpus.unavailable("a window test needs Xvfb and xdotool")
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "320x240x24"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        yield f":{server.stdout.readline().strip()}"
-        server.terminate()
-
-
-def test_a_window_steps_its_subjects_by_default(display, gpu):
-    opengl.rule_out("a window")
+def test_a_window_steps_its_subjects_by_default(display):
     program = """
 import amble
 from amble.render import Orbit, Renderer, Window
@@ -220,16 +207,15 @@ walker = amble.Animator(amble.samples.mannequin(), "Walk")
 Window(Renderer(32, 32), walker, Orbit((0, 1, 0), 4)).run(frames=2)
 assert walker.ticks >= 2
 """
-    environment = os.environ | {"DISPLAY": display, "WAYLAND_DISPLAY": ""}
+    environment = display("320x240")
     subprocess.run([sys.executable, "-c", program], env=environment, check=True, timeout=120)
 
 
-def test_a_window_takes_keys_and_the_mouse(run, display, gpu):
-    opengl.rule_out("a window")
+def test_a_window_takes_keys_and_the_mouse(run, display):
     from PIL import ImageGrab
 
     moves().save("moves.json")
-    environment = os.environ | {"DISPLAY": display, "WAYLAND_DISPLAY": ""}
+    environment = display("320x240")
 
     def xdotool(words):
         subprocess.run(["xdotool", *words.split()], env=environment, check=True, timeout=60)
@@ -239,7 +225,8 @@ def test_a_window_takes_keys_and_the_mouse(run, display, gpu):
         for expected in ("speed = 0.4", "speed = 0"):
             xdotool("key Up" if expected.endswith("4") else "key Down")
             next(line for line in player.stdout if line.strip() == expected)
-        return np.asarray(ImageGrab.grab((0, 0, 160, 120), xdisplay=display)).astype(int)
+        screen = ImageGrab.grab((0, 0, 160, 120), xdisplay=environment["DISPLAY"])
+        return np.asarray(screen).astype(int)
 
     command = ["play", "hero.glb", "--controller", "moves.json", "--size", "160x120"]
     with subprocess.Popen(

@@ -1,49 +1,14 @@
 """`amble edit` in a real window, on a virtual display."""
 
 import json
-import os
-import shutil
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
-
-import pytest
 
 from amble.scene import Scene
-from tests import corpus, opengl
+from tests import corpus
 from tests.editor.scene import dungeon_run
 from tests.paths import ROOT
-
-
-@pytest.fixture
-def launch():
-    """Starts a process that ends with the test."""
-    with ExitStack() as stack:
-
-        def start(*command, **options):
-            process = stack.enter_context(subprocess.Popen(command, text=True, **options))
-            stack.callback(process.kill)
-            return process
-
-        yield start
-
-
-@pytest.fixture
-def display(launch, tmp_path):
-    """`display(size)` starts an X server, and gives the environment for its clients."""
-    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
-        corpus.unavailable("it needs Xvfb and xdotool")
-    opengl.rule_out("a window")
-
-    def start(size):
-        quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        options = "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", f"{size}x24"
-        number = launch("Xvfb", *options, **quiet).stdout.readline().strip()
-        kept = {name: value for name, value in os.environ.items() if name != "WAYLAND_DISPLAY"}
-        return kept | {"DISPLAY": f":{number}", "XDG_CONFIG_HOME": str(tmp_path)}
-
-    return start
 
 
 def test_a_knight_is_equipped_and_crosses_the_dungeon_the_same_after_a_save(display, tmp_path):
